@@ -1,0 +1,3 @@
+google_benchmark = dependency('benchmark', include_type: 'system')
+
+subdir('kernels')

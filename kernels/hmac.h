@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace tailrace::kernels {
+
+inline constexpr size_t kHmacHexSize = 64;
+
+// SHA-256's state after each of HMAC's two pad blocks. Saving them halves the work on short texts.
+struct HmacKey {
+  std::array<uint32_t, 8> inner;
+  std::array<uint32_t, 8> outer;
+};
+
+struct HmacJob {
+  std::string_view text;  // Padded.
+  char* hex;              // Receives exactly kHmacHexSize bytes.
+};
+
+[[nodiscard]] HmacKey MakeHmacKey(std::string_view secret);
+
+// Writes the lower-case hex of HMAC-SHA256 for each job. Texts may have any mix of lengths.
+void HmacSha256Hex(const HmacKey& key, std::span<const HmacJob> jobs);
+
+}  // namespace tailrace::kernels

@@ -1,0 +1,33 @@
+project(
+  'tailrace',
+  'cpp',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
+
+cli11 = dependency('CLI11', include_type: 'system')
+crypto = dependency('libcrypto', include_type: 'system')
+fmt = dependency('fmt', include_type: 'system')
+highway = dependency('libhwy', include_type: 'system')
+re2 = dependency('re2', include_type: 'system')
+simdjson = dependency('simdjson', include_type: 'system')
+tbb = dependency('tbb', include_type: 'system')
+threads = dependency('threads')
+xxhash = dependency('libxxhash', include_type: 'system')
+yaml = dependency('yaml-cpp', include_type: 'system')
+zlib = dependency('zlib', include_type: 'system')
+
+root_include = include_directories('.')
+
+subdir('kernels')
+if get_option('tests')
+  subdir('tests')
+endif
+if get_option('bench')
+  subdir('bench')
+endif

@@ -1,0 +1,3 @@
+gtest = [dependency('gtest_main', include_type: 'system'), dependency('gmock', include_type: 'system')]
+
+subdir('kernels')

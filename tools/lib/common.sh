@@ -1,0 +1,152 @@
+# shellcheck shell=bash
+# Installing, building and testing, for the scripts in tools/ and .ci/. Source it.
+# Installing and building leave standard input and output alone: they belong to the program.
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." >/dev/null && pwd -P)
+# shellcheck disable=SC2034  # The scripts that source this file use it.
+build=$root/build
+jobs=${JOBS:-$(nproc)}
+# The one that sees the system's Python packages, whatever comes first on PATH.
+python=${PYTHON:-/usr/bin/python3}
+
+# Each line is a Debian package, and the test that finds it on any system.
+declare -A packages=(
+  [program]="
+    g++ has_command ${CXX:-c++}
+    meson has_command meson
+    ninja-build has_command ninja
+    pkg-config has_command pkg-config
+    libcli11-dev has_library CLI11
+    libconcurrentqueue-dev has_concurrentqueue
+    libfmt-dev has_library fmt
+    libhwy-dev has_library libhwy
+    libre2-dev has_library re2
+    libsimdjson-dev has_library simdjson
+    libssl-dev has_library libcrypto
+    libtbb-dev has_library tbb
+    libxxhash-dev has_library libxxhash
+    libyaml-cpp-dev has_library yaml-cpp
+    zlib1g-dev has_library zlib"
+  [tests]="
+    libgmock-dev has_library gmock
+    libgtest-dev has_library gtest_main
+    python3-pytest has_module pytest
+    python3-xxhash has_module xxhash
+    python3-yaml has_module yaml"
+  [bench]="
+    libbenchmark-dev has_library benchmark
+    python3-venv has_module ensurepip
+    time has_command time"
+  [lint]="
+    clang-format-19 has_command clang-format-19
+    clang-tidy-19 has_command clang-tidy-19
+    git has_command git
+    shellcheck has_command shellcheck"
+)
+
+has_command() { type -P "$1"; }
+has_library() { pkg-config --exists "$1"; }
+has_module() { "$python" -c "import $1"; }
+
+# It has no pkg-config file, and its folder differs between releases.
+has_concurrentqueue() {
+  "${CXX:-c++}" -E -x c++ - <<'CXX'
+#if !__has_include(<concurrentqueue/concurrentqueue.h>) && \
+    !__has_include(<concurrentqueue/moodycamel/concurrentqueue.h>)
+#error
+#endif
+CXX
+}
+
+die() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+is_debian_12() {
+  grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+# require GROUP...: makes sure that those groups of packages are there.
+require() {
+  local group package probe argument missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  for group; do
+    while read -r package probe argument; do
+      [[ -z $package ]] || "$probe" "$argument" &>/dev/null || missing+=("$package")
+    done <<<"${packages[$group]}"
+  done
+  ((${#missing[@]})) || return 0
+
+  is_debian_12 || die "Install your system's equivalents of these Debian packages, then try again:" \
+    "  ${missing[*]}"
+  if ((EUID != 0)); then
+    has_command sudo >/dev/null || die "Run this as root, then try again:" \
+      "  apt-get update && apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  echo "Installing ${missing[*]}"
+  # One broken third-party source fails the update, and need not stop the installation.
+  "${apt[@]}" update || true
+  "${apt[@]}" -o DPkg::Lock::Timeout=300 install --no-install-recommends --no-upgrade "${missing[@]}"
+} </dev/null >&2
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || die "$output"
+}
+
+# Two scripts in one shell pipeline must not build at once. Holds until the subshell ends.
+lock() {
+  mkdir -p "$1"
+  exec 9<"$1"
+  flock 9
+}
+
+# configure DIR [OPTION=VALUE...]: tests and bench are off until asked for, and then stay on.
+configure() (
+  local dir=$1 option
+  shift
+  lock "$dir"
+  if [[ ! -f $dir/build.ninja ]]; then
+    quietly meson setup "$dir" "$root" -Dtests=false -Dbench=false "${@/#/-D}"
+    return
+  fi
+  # Meson takes a second to find that nothing has changed.
+  for option; do
+    if ! grep -qxiF "${option/=/ = }" "$dir/meson-private/cmd_line.txt"; then
+      quietly meson setup --reconfigure "$dir" "$root" "${@/#/-D}"
+      return
+    fi
+  done
+) </dev/null >&2
+
+# compile DIR [TARGET...]: silent when there is nothing to do.
+compile() (
+  local dir=$1
+  shift
+  lock "$dir"
+  [[ $(ninja -C "$dir" -n "$@" 2>&1) == *'no work to do'* ]] || ninja -C "$dir" -j "$jobs" "$@"
+) </dev/null >&2
+
+# make_venv DIR REQUIREMENTS: a virtual environment that holds exactly those pinned packages.
+make_venv() {
+  cmp -s "$2" "$1/requirements.txt" && return
+  echo "Installing the Python packages in ${2#"$root/"}"
+  "$python" -m venv --clear "$1"
+  "$1/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$2"
+  cp "$2" "$1/requirements.txt"
+} </dev/null >&2
+
+# unit_tests DIR [MESON TEST ARGUMENT...]
+unit_tests() {
+  meson test -C "$1" --no-rebuild --suite unit --print-errorlogs "${@:2}"
+}
+
+# end_to_end_tests DIR [PYTEST ARGUMENT...]
+end_to_end_tests() (
+  cd "$root"
+  TAILRACE=$1/tailrace "$python" -m pytest -q -o cache_dir="$1/pytest-cache" tests/e2e "${@:2}"
+)

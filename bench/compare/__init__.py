@@ -1,0 +1,1 @@
+"""Times tailrace beside simdjson and DuckDB. Run it through tools/bench."""

@@ -1,0 +1,32 @@
+"""What the figures were measured on."""
+
+import os
+import platform
+from pathlib import Path
+
+
+def cores() -> list[int]:
+    """One allowed CPU of each physical core, since two threads of one core do not scale."""
+    first_of_core: dict[str, int] = {}
+    for cpu in sorted(os.sched_getaffinity(0)):
+        siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+        first_of_core.setdefault(siblings.read_text() if siblings.exists() else str(cpu), cpu)
+    return list(first_of_core.values())
+
+
+def _cpu_info() -> dict[str, str]:
+    pairs = (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def has_avx512() -> bool:
+    return "avx512bw" in _cpu_info().get("flags", "").split()
+
+
+def describe() -> str:
+    info = _cpu_info()
+    name = info.get("model name", platform.machine())
+    if "cpu family" in info:
+        name += f" (family {info['cpu family']}, model {info['model']})"
+    flags = [flag for flag in ("avx2", "avx512bw", "sha_ni") if flag in info.get("flags", "")]
+    return ", ".join([name, *flags, f"{len(cores())} cores", f"Linux {platform.release()}"])

@@ -1,0 +1,63 @@
+"""Runs programs and measures what they use."""
+
+import os
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+class BenchError(Exception):
+    """The figures would be wrong, or cannot be had."""
+
+
+@contextmanager
+def pinned(cpus: Sequence[int]) -> Iterator[None]:
+    """Confines this thread, and the threads and processes that it starts meanwhile."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cpus)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def check(command: Command, status: int, errors: bytes) -> None:
+    if status != 0:
+        words = " ".join(map(str, command))
+        raise BenchError(f"exit status {status} from {words}\n{errors.decode(errors='replace')}")
+
+
+def run(command: Command) -> subprocess.CompletedProcess[bytes]:
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    check(command, result.returncode, result.stderr)
+    return result
+
+
+def timed(command: Command) -> dict[str, float]:
+    """Seconds of CPU time, user and system on all threads, and of wall time."""
+    start = time.perf_counter()
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as process:
+        assert process.stderr
+        errors = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+    check(command, process.returncode, errors)
+    return {"cpu": usage.ru_utime + usage.ru_stime, "wall": wall}
+
+
+def peak_resident_bytes(command: Command) -> int:
+    """A child's peak starts at its parent's size, so GNU time stands in as a tiny parent."""
+    return int(run(["time", "--format=%M", *command]).stderr.split()[-1]) * 1024
+
+
+def cpu_seconds_so_far(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    user, system = fields[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

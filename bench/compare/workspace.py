@@ -1,0 +1,50 @@
+"""The built programs, and the feeds that they are given."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from compare import process
+
+PIPELINES = Path(__file__).resolve().parent.parent
+SALT = "a salt for benchmarks"
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    pipeline: str
+    generator_options: tuple[str, ...] = ()
+
+
+REFERENCE = Job("reference", "orders.yaml")
+SCHEMAS = Job("schemas", "orders.yaml", ("--schemas",))
+TABLES = Job("tables", "many_tables.yaml", ("--tables", "50"))
+
+
+@dataclass(frozen=True)
+class Workspace:
+    build: Path
+    folder: Path
+    events: int
+    seed: int
+
+    def feed(self, job: Job, events: int | None = None) -> Path:
+        """Generates the feed on first use, which leaves it in the page cache."""
+        events = events or self.events
+        path = self.folder / f"{job.name}-{events}.jsonl"
+        if not path.exists():
+            options = ["--events", str(events), "--seed", str(self.seed), *job.generator_options]
+            command: process.Command = [self.build / "bench/generate_feed", *options]
+            with path.open("wb") as file:
+                result = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, check=False)
+                process.check(command, result.returncode, result.stderr)
+                os.fsync(file.fileno())  # Or the kernel would write it out during the timing.
+        return path
+
+    def tailrace(
+        self, job: Job, feed: Path | str, output: str = os.devnull, workers: int = 1
+    ) -> process.Command:
+        options: process.Command = ["-i", feed, "-o", output, "--workers", str(workers)]
+        return [self.build / "tailrace", "run", PIPELINES / job.pipeline, *options]

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "bench/feed/random.h"
+
+namespace tailrace::bench {
+
+// What can change in a row. Every other value is made again from `seed` when it is written.
+struct Row {
+  uint64_t id;
+  uint64_t seed;
+  uint64_t amount_cents;
+  std::string_view status;
+  uint64_t updated_us;
+};
+
+struct Change {
+  std::optional<Row> before;
+  std::optional<Row> after;
+};
+
+// One table's changes: 60% inserts, 35% updates and 5% deletes, each old row being the last one
+// written. The reference filter gives output for 79% of them.
+class History {
+ public:
+  explicit History(uint64_t seed) : random_(seed) {}
+
+  Change Next(uint64_t now_us);
+
+ private:
+  Change Insert(uint64_t now_us);
+  Change Update(uint64_t now_us);
+  Change Delete();
+  uint64_t DrawAmount();
+  std::string_view DrawStatus();
+
+  Random random_;
+  uint64_t next_id_ = 1'000'001;
+  std::vector<Row> open_rows_;  // Those that may still change.
+};
+
+}  // namespace tailrace::bench

@@ -1,0 +1,93 @@
+// Writes a seeded Debezium feed to standard output.
+
+#include <CLI/CLI.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "bench/feed/debezium.h"
+#include "bench/feed/history.h"
+#include "bench/feed/random.h"
+#include "bench/feed/table.h"
+
+namespace tailrace::bench {
+namespace {
+
+constexpr size_t kFlushSize = 256 * 1024;
+
+struct Options {
+  int64_t events = 500'000;
+  uint64_t seed = 1;
+  size_t tables = 1;
+  bool schemas = false;
+};
+
+struct Stream {
+  DebeziumWriter writer;
+  History history;
+};
+
+std::vector<Stream> MakeStreams(const Options& options, Random& random) {
+  std::vector<Stream> streams;
+  for (size_t number = 1; number <= options.tables; ++number) {
+    Table table = options.tables == 1 ? MakeOrdersTable() : MakeVariedTable(number, random);
+    streams.push_back({DebeziumWriter(std::move(table), options.schemas), History(random.Next())});
+  }
+  return streams;
+}
+
+void Advance(LogPosition& position, Random& random) {
+  if (random.Percent(40)) {
+    ++position.transaction;
+    position.last_commit_lsn = position.lsn;
+    position.time_us += random.Between(100, 50'000);
+  }
+  position.lsn += 8 * random.Between(30, 120);
+}
+
+bool Flush(std::string& buffer) {
+  const bool written = std::fwrite(buffer.data(), 1, buffer.size(), stdout) == buffer.size();
+  buffer.clear();
+  return written && std::fflush(stdout) == 0;
+}
+
+bool WriteFeed(const Options& options) {
+  Random random(options.seed);
+  std::vector<Stream> streams = MakeStreams(options, random);
+  LogPosition position = {.time_us = 1'735'689'600'000'000,
+                          .transaction = 2'000'000,
+                          .last_commit_lsn = 60'000'000'000,
+                          .lsn = 60'000'000'000};
+  std::string buffer;
+  for (int64_t event = 0; event < options.events; ++event) {
+    Advance(position, random);
+    Stream& stream = streams[random.Below(streams.size())];
+    stream.writer.Write(stream.history.Next(position.time_us), position, buffer);
+    if (buffer.size() >= kFlushSize && !Flush(buffer)) return false;
+  }
+  return Flush(buffer);
+}
+
+}  // namespace
+}  // namespace tailrace::bench
+
+int main(int argc, char** argv) {
+  tailrace::bench::Options options;
+  CLI::App app("Writes a seeded feed of PostgreSQL Debezium JSON to standard output.");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--events", options.events, "Events to write")->check(CLI::NonNegativeNumber);
+  app.add_option("--seed", options.seed, "The same seed gives the same bytes");
+  app.add_option("--tables", options.tables,
+                 "1 is public.orders; more are public.orders_1 and so on, interleaved, with "
+                 "differing columns and nested values")
+      ->check(CLI::Range(1, 10'000));
+  app.add_flag("--schemas", options.schemas, "Give each event its schema block");
+  CLI11_PARSE(app, argc, argv);
+
+  if (tailrace::bench::WriteFeed(options)) return 0;
+  std::perror("generate_feed: cannot write");
+  return 1;
+}

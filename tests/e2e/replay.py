@@ -1,0 +1,136 @@
+"""The replay law: replaying the output gives what the model makes of the source's final state.
+
+To check any Debezium capture, with this folder on the module path:
+
+    source, output = wire.parse_events(input_bytes), wire.parse_events(output_bytes)
+    replay.check_replay(source, output, pipeline["transforms"], {"public.orders": ["id"]})
+"""
+
+from collections import defaultdict
+
+from model import transform
+from wire import PLACEHOLDER, Number, dumps, source_table
+
+ROW_OPS = ("r", "c", "u", "d")
+
+
+def _exact(row):
+    """Python holds 1, 1.0 and True to be equal. Their JSON differs."""
+    return dumps(row, sort_keys=True)
+
+
+class Replica:
+    """A consumer that keeps each (table, shard) apart and refuses events that do not fit.
+
+    `full_old_rows` requires every old image to equal the stored row. `stray_deletes` allows the
+    deletes of absent rows that `unknown_old_row` sends.
+    """
+
+    def __init__(self, keys, full_old_rows=True, stray_deletes=False):
+        self.keys = keys
+        self.full_old_rows = full_old_rows
+        self.stray_deletes = stray_deletes
+        self.places = defaultdict(dict)
+
+    def apply(self, event):
+        rows = self.places[event.table, event.shard]
+        if event.op == "t":
+            rows.clear()
+        elif event.op == "tombstone":
+            assert _exact(event.key) not in rows, f"a tombstone without its delete: {event}"
+        elif event.op in ROW_OPS and event.table in self.keys:
+            self._change(rows, event)
+        elif event.op in ROW_OPS:
+            assert event.op == "d" and self.stray_deletes, f"no row belongs in this table: {event}"
+
+    def _change(self, rows, event):
+        key = self._key(event.table, event.after or event.before)
+        if event.key is not None:
+            assert _exact(event.key) == key, f"the key is not the row's: {event}"
+        if event.op in ("r", "c"):
+            assert event.before is None, f"an insert with an old row: {event}"
+            assert key not in rows, f"an insert of a row that exists: {event}"
+            assert PLACEHOLDER not in event.after.values(), f"an incomplete insert: {event}"
+            rows[key] = event.after
+            return
+        stored = rows.pop(key, None)
+        if stored is None:
+            assert event.op == "d" and self.stray_deletes, f"the row is not there: {event}"
+        elif self.full_old_rows:
+            assert _exact(event.before) == _exact(stored), f"a wrong old row: {event}"
+        if event.op == "d":
+            assert event.after is None, f"a delete with a new row: {event}"
+        else:
+            rows[key] = {
+                name: stored[name] if value == PLACEHOLDER else value
+                for name, value in event.after.items()
+            }
+
+    def _key(self, table, row):
+        return _exact({name: row[name] for name in self.keys[table]})
+
+    def stored_row(self, event):
+        return self.places[event.table, event.shard][self._key(event.table, event.after)]
+
+
+def _contents(places):
+    return {place: sorted(map(_exact, rows)) for place, rows in places.items() if rows}
+
+
+def check_replay(source, output, steps, keys, shards=True, full_old_rows=True, stray_deletes=False):
+    """Asserts the law, and returns every version of a row that the steps let through.
+
+    `source` and `output` are lists of `wire.Event`, and `keys` maps each source table to its key
+    columns. Pass `shards=False` if the output does not show them, as in value framing.
+    """
+    database = Replica(keys, full_old_rows)
+    versions = []
+    for event in source:
+        database.apply(event)
+        if event.after is not None:
+            row = transform(steps, event.table, keys[event.table], database.stored_row(event))
+            versions += [row] if row else []
+
+    expected = defaultdict(list)
+    for (table, _), rows in database.places.items():
+        for values in rows.values():
+            if row := transform(steps, table, keys[table], values):
+                expected[row.output_table, row.shard if shards else None].append(row.values)
+
+    replica = Replica({row.output_table: row.key for row in versions}, full_old_rows, stray_deletes)
+    for event in output:
+        if event.op in (*ROW_OPS, "t"):
+            assert source_table(event.envelope) == event.table
+        replica.apply(event)
+    actual = {place: rows.values() for place, rows in replica.places.items()}
+    assert _contents(actual) == _contents(expected)
+    return versions
+
+
+_JSON_TYPES = {
+    **dict.fromkeys(["int8", "int16", "int32", "int64"], (int,)),
+    **dict.fromkeys(["float", "double"], (int, Number)),
+    **dict.fromkeys(["string", "bytes"], (str,)),
+    "boolean": (bool,),
+    "array": (list,),
+    "struct": (dict,),
+}
+
+
+def check_schema(message):
+    """Asserts that a key's or value's schema block describes its payload exactly."""
+    _check_value(message["schema"], message["payload"], "payload")
+
+
+def _check_value(schema, value, path):
+    if value is None:
+        assert schema["optional"], f"{path} is null but not optional"
+        return
+    assert type(value) in _JSON_TYPES[schema["type"]], f"{path} is not {schema['type']}"
+    if schema["type"] == "array":
+        for item in value:
+            _check_value(schema["items"], item, f"{path}[]")
+    elif schema["type"] == "struct":
+        assert [member["field"] for member in schema["fields"]] == list(value), path
+        for member in schema["fields"]:
+            _check_value(member, value[member["field"]], f"{path}.{member['field']}")

@@ -1,0 +1,369 @@
+"""Seeded random database histories, and random valid chains of steps to put them through."""
+
+import random
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from feeds import Table, begin, end, field, heartbeat
+from wire import PLACEHOLDER, Number, payload
+
+# Each private value holds a token of its own, so a leak can be found by searching the bytes.
+TOKEN = re.compile(r"zq\d{5}qz")
+AWKWARD = [
+    "",
+    " ",
+    '"',
+    "\\",
+    '\\"}',
+    "\n\t",
+    "é🌊",
+    "\x01",
+    "<a&b>",
+    "\u2028",
+    '","id":',
+    "x" * 70,
+]
+TENANTS = ["acme", "a/b", "Ωmega", 'say "hi"']
+STATUSES = ["new", "paid", "it's", "", None]
+
+COMMON_COLUMNS = {
+    "id": field("int64"),
+    "code": field("string"),  # Unique, so it can be a key.
+    "tenant": field("string"),  # Never updated, so `assume_unchanged` is true of it.
+    "status": field("string", optional=True),
+    "amount": field("double", optional=True),
+    "rush": field("boolean"),
+    "email": field("string", optional=True),
+    "body": field("string", optional=True),  # Large: an update may leave it unsent.
+}
+EXTRA_COLUMNS = {
+    "public.orders": {"tags": field("array", optional=True, items=field("string"))},
+    "public.items": {"line": field("int32")},
+    "crm.users": {"email_backup": field("string", optional=True)},
+}
+CONDITIONS = {
+    "id": ["id > 40", "id <= 300", "id NOT IN (1, 5, 6, 11)", "id < 9007199254741093"],
+    "line": ["line < 3", "line IN (1, 3)"],
+    "code": ["code !~ '3qz'", "code > 'zq00030'"],
+    "tenant": ["tenant != 'acme'", "tenant IN ('a/b', 'Ωmega', 'say \"hi\"')", "tenant ~ 'a'"],
+    "status": ["status IN ('paid', 'it\\'s', '')", "status != 'new'", "status = NULL"],
+    "amount": ["amount > 50", "amount <= 120.25", "amount != NULL"],
+    "rush": ["rush = TRUE", "rush != TRUE"],
+    "email": ["email != NULL", "email !~ '\\n'"],
+    "body": ["body !~ '7qz'", "body != NULL"],
+}
+
+
+class History:
+    """Changes a database at random and records the feed that Debezium would write."""
+
+    def __init__(self, rng, tables, key_only):
+        self.rng = rng
+        self.key_only = key_only
+        self.records = []
+        self._serial = 0
+        self._rows = {table.name: [] for table in tables}
+        for table in tables:
+            for _ in range(3):
+                self._insert(table, op="r")
+        actions = [self._insert, self._update, self._delete, self._change_key, self._truncate]
+        for transaction in range(30):
+            marked = rng.random() < 0.3
+            self.records += [begin(str(transaction))] if marked else []
+            touched = rng.choices(tables, k=rng.randint(1, 7))
+            for table in touched:
+                (action,) = rng.choices(actions, weights=[32, 45, 12, 10, 1])
+                (action if self._rows[table.name] else self._insert)(table)
+            if marked:
+                self.records.append(end(Counter(t.name for t in touched), str(transaction)))
+            if rng.random() < 0.1:
+                self.records.append(heartbeat(transaction))
+        for offset, record in enumerate(self.records):
+            record |= {"partition": 0, "offset": offset}
+            if record["table"] and record["value"]:
+                payload(record["value"])["ts_ms"] = offset
+
+    def _private(self):
+        self._serial += 1
+        return f"zq{self._serial:05}qz{self.rng.choice(AWKWARD)}"
+
+    def _value(self, table, column):
+        rng = self.rng
+        match column:
+            case "id":
+                self._serial += 1
+                return self._serial + rng.choice([0, 0, 0, 2**53])
+            case "line":
+                return rng.randint(1, 3)
+            case "tenant":
+                return rng.choice(TENANTS)
+            case "status":
+                return rng.choice(STATUSES)
+            case "rush":
+                return rng.random() < 0.5
+        if table.columns[column]["optional"] and rng.random() < 0.2:
+            return None
+        if column == "amount":
+            return Number(f"{rng.randint(-20, 200)}.{rng.choice(['25', '5', '50', '0'])}")
+        if column == "tags":
+            return [self._private() for _ in range(rng.randint(0, 2))]
+        return self._private()
+
+    def _options(self, table, row):
+        """MySQL can log the statement, literals and all."""
+        if table.connector != "mysql":
+            return {}
+        return {"source": {"query": f"CALL change('{row['code']}', '{row['email']}')"}}
+
+    def _take(self, table):
+        rows = self._rows[table.name]
+        return rows.pop(self.rng.randrange(len(rows)))
+
+    def _old_image(self, table, row):
+        return table.key_only(row) if self.key_only else row
+
+    def _insert(self, table, op="c"):
+        row = {column: self._value(table, column) for column in table.columns}
+        self._rows[table.name].append(row)
+        self.records.append(table.event(op, None, row, **self._options(table, row)))
+
+    def _update(self, table):
+        old = self._take(table)
+        changeable = [name for name in table.columns if name not in (*table.key, "tenant")]
+        changed = self.rng.sample(changeable, self.rng.randint(0, 3))
+        new = old | {column: self._value(table, column) for column in changed}
+        self._rows[table.name].append(new)
+        unsent = table.connector == "postgresql" and new["body"] and "body" not in changed
+        sent = new | {"body": PLACEHOLDER} if unsent and self.rng.random() < 0.6 else new
+        before = None if self.key_only else old
+        self.records.append(table.update(before, sent, **self._options(table, new)))
+
+    def _delete(self, table):
+        old = self._take(table)
+        delete = table.delete(self._old_image(table, old), **self._options(table, old))
+        self.records += [delete, table.tombstone(old)]
+
+    def _change_key(self, table):
+        old = self._take(table)
+        new = old | {column: self._value(table, column) for column in table.key}
+        self._rows[table.name].append(new)
+        options = self._options(table, new)
+        self.records += table.key_change(self._old_image(table, old), new, **options)
+
+    def _truncate(self, table):
+        self._rows[table.name].clear()
+        self.records.append(table.truncate())
+
+
+class Shape:
+    """What the steps so far have made of a table, which limits what may come next."""
+
+    def __init__(self, table):
+        self.source_name = table.name
+        self.names = [table.name]
+        self.columns = list(table.columns)
+        self.key = list(table.key)
+        self.masked = set()
+        self.stringified = set()
+        self.in_name = set()
+        self.sharded = False
+
+
+class Chain:
+    """Draws steps one by one. A step's method returns its options, or None if none are valid."""
+
+    KINDS = ("rename", "tables", "key", "split", "shard", "to_string")
+    KINDS += ("columns", "mask", "filter") * 2
+
+    def __init__(self, rng, tables, key_only):
+        self.rng = rng
+        self.key_only = key_only
+        self.steps = []
+        self._shapes = [Shape(table) for table in tables]
+        for kind in rng.sample(self.KINDS, rng.randint(2, 9)):
+            shapes, selector = self._selection(kind)
+            options = getattr(self, f"_{kind}")(shapes)
+            if options is not None:
+                self.steps.append({kind: selector | options})
+
+    def _some(self, choices, most):
+        return self.rng.sample(choices, self.rng.randint(1, min(most, len(choices))))
+
+    def _spelling(self, name):
+        return self.rng.choice([name, name.split(".")[1], re.escape(name)])
+
+    def _selection(self, kind):
+        draw, shape = self.rng.random(), self.rng.choice(self._shapes)
+        if kind in ("rename", "tables") or draw < 0.5:
+            return self._shapes, {}
+        if draw < 0.8:
+            return [shape], {"tables": [self._spelling(self.rng.choice(shape.names))]}
+        others = [other for other in self._shapes if other is not shape]
+        return others, {"exclude_tables": [self._spelling(shape.source_name)]}
+
+    @staticmethod
+    def _common(shapes, allowed=lambda shape, name: True):
+        return [
+            name
+            for name in shapes[0].columns
+            if all(name in shape.columns and allowed(shape, name) for shape in shapes)
+        ]
+
+    def _routable(self, shapes, candidates):
+        """Without old rows, only the key and the column that never changes can place a row."""
+        return self._common(
+            shapes,
+            lambda shape, name: (
+                name in candidates and (not self.key_only or name in (*shape.key, "tenant"))
+            ),
+        )
+
+    def _assumption(self, columns):
+        needed = self.key_only and "tenant" in columns
+        return {"unknown_old_row": "assume_unchanged"} if needed else {}
+
+    def _rename(self, shapes):
+        if any(shape.in_name for shape in shapes):
+            return None
+        renames = {}
+        for shape in self._some(shapes, 2):
+            namespace, table = shape.source_name.split(".")
+            new = self.rng.choice([f"lake.{table}_v2", f"{table}_v2"])
+            renames[shape.source_name] = new
+            shape.names.append(new if "." in new else f"{namespace}.{new}")
+        return renames
+
+    def _tables(self, shapes):
+        if self.rng.random() < 0.5:
+            return {"exclude": [self._spelling(self.rng.choice(shapes).source_name)]}
+        return {"include": [self._spelling(s.names[-1]) for s in self.rng.sample(shapes, 2)]}
+
+    def _columns(self, shapes):
+        droppable = self._common(shapes, lambda shape, name: name not in shape.key)
+        if not droppable:
+            return None
+        dropped = self._some(droppable, 2)
+        for shape in shapes:
+            shape.columns = [name for name in shape.columns if name not in dropped]
+        if len(shapes) == 1 and self.rng.random() < 0.5:
+            return {"include": list(shapes[0].columns)}
+        return {"exclude": dropped}
+
+    def _mask(self, shapes):
+        clear = self._common(shapes, lambda shape, name: name not in shape.masked | shape.in_name)
+        if not clear:
+            return None
+        columns = self._some(clear, 3)
+        for shape in shapes:
+            shape.masked.update(columns)
+        if self.rng.random() < 0.3:
+            return {"columns": {name: f"salt of {name}" for name in columns}}
+        return {"columns": columns, "salt": self.rng.choice(["pepper", "соль", "long" * 20])}
+
+    def _conditions(self, shapes, name):
+        if any(name in shape.masked for shape in shapes):
+            return [f"{name} != NULL"]
+        if all(name in shape.stringified for shape in shapes):
+            return [f"{name} !~ '2'", f"{name} > '1'"]
+        if any(name in shape.stringified for shape in shapes):
+            return [f"{name} != NULL"]
+        return CONDITIONS[name]
+
+    def _filter(self, shapes):
+        readable = self._routable(shapes, CONDITIONS)
+        if not readable:
+            return None
+        alternatives = [self._some(readable, 2) for _ in range(self.rng.randint(1, 2))]
+        where = [
+            " AND ".join(self.rng.choice(self._conditions(shapes, name)) for name in columns)
+            for columns in alternatives
+        ]
+        return {"where": where, **self._assumption(set().union(*alternatives))}
+
+    def _split(self, shapes):
+        readable = self._routable(shapes, ["tenant", "status", "rush", "line"])
+        if not readable:
+            return None
+        columns = self._some(readable, 2)
+        for shape in shapes:
+            shape.in_name.update(columns)
+        separator = self.rng.choice([{}, {"separator": "@"}, {"separator": "__"}])
+        return {"columns": columns, **separator, **self._assumption(columns)}
+
+    def _key(self, shapes):
+        present = self._common(shapes)
+        unique = [["code"], ["id"], ["tenant", "code"], ["rush", "id"], ["code", "id"]]
+        keys = [key for key in unique if set(key) <= set(present)]
+        if self.key_only or not keys or any(shape.sharded for shape in shapes):
+            return None
+        key = self.rng.choice(keys)
+        for shape in shapes:
+            shape.key = key
+        return {"columns": key}
+
+    def _to_string(self, shapes):
+        present = self._common(shapes)
+        columns = self._some(present, 3) if present and self.rng.random() < 0.7 else None
+        for shape in shapes:
+            shape.stringified.update(columns or shape.columns)
+        return {"columns": columns} if columns else {}
+
+    def _shard(self, shapes):
+        options = {"count": self.rng.choice([1, 2, 3, 8])}
+        options |= self.rng.choice([{}, {"hash": "xxh3"}, {"hash": "crc32"}, {"hash": "murmur2"}])
+        readable = self._routable(shapes, CONDITIONS)
+        if readable and self.rng.random() < 0.7:
+            columns = self._some(readable, 3)
+            return {"columns": columns, **options, **self._assumption(columns)}
+        for shape in shapes:
+            shape.sharded = True
+        return options
+
+
+@dataclass
+class Scenario:
+    records: list
+    steps: list
+    keys: dict
+    source_tables: dict
+    key_only: bool
+    schemas: bool
+    framing_in: str
+    framing_out: str
+    ascii_only: bool  # Whether the feed writes other characters as \u escapes.
+
+
+def scenario(seed):
+    rng = random.Random(seed)
+    connector, key_only = rng.choice(
+        [("postgresql", False), ("postgresql", False), ("postgresql", True), ("mysql", False)]
+    )
+    schemas = rng.random() < 0.35
+    keys = {
+        "public.orders": ("id",),
+        "public.items": ("line", "id"),
+        # A key-only delete shows the key of a filtered row by design, so it must not be private.
+        "crm.users": ("id",) if key_only else ("code",),
+    }
+    tables = [
+        Table(name, COMMON_COLUMNS | EXTRA_COLUMNS[name], key, connector, schemas)
+        for name, key in keys.items()
+    ]
+    framing_in = rng.choice(["record", "record", "value"])
+    declared = {
+        name: ({"key": list(key)} if framing_in == "value" else {})
+        | ({"old_rows": "full"} if connector == "postgresql" and not key_only else {})
+        for name, key in keys.items()
+    }
+    return Scenario(
+        records=History(rng, tables, key_only).records,
+        steps=Chain(rng, tables, key_only).steps,
+        keys=keys,
+        source_tables={name: facts for name, facts in declared.items() if facts},
+        key_only=key_only,
+        schemas=schemas,
+        framing_in=framing_in,
+        framing_out=rng.choice(["record", "record", "value"]),
+        ascii_only=rng.random() < 0.3,
+    )

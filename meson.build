@@ -9,6 +9,10 @@ project(
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
+  # GCC 12 sees overlapping copies in std::string's own operator+.
+  add_project_arguments('-Wno-restrict', language: 'cpp')
+endif
 
 cli11 = dependency('CLI11', include_type: 'system')
 crypto = dependency('libcrypto', include_type: 'system')
@@ -25,6 +29,16 @@ zlib = dependency('zlib', include_type: 'system')
 root_include = include_directories('.')
 
 subdir('kernels')
+subdir('src')
+
+program = executable(
+  'tailrace',
+  cli_sources,
+  cpp_args: '-DTAILRACE_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [tailrace, cli11],
+  install: true,
+)
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tailrace {
+
+struct Progress {
+  uint64_t events_in = 0;
+  uint64_t events_out = 0;
+  uint64_t bytes_in = 0;
+  std::optional<uint64_t> bytes_total;  // Unknown for a pipe.
+  double seconds = 0;
+};
+
+struct StepCounts {
+  uint64_t events = 0;   // Events of the tables that the step applies to.
+  uint64_t dropped = 0;  // Events that gave no output because of it.
+  uint64_t values = 0;   // Values that it replaced.
+};
+
+struct StepSummary {
+  std::string name;
+  int line = 0;
+  StepCounts counts;
+};
+
+// What a run did. After an error, the counts of the steps may include a few later events.
+struct Summary {
+  Progress totals;
+  uint64_t moves = 0;  // Updates that became a delete, an insert or both.
+  std::vector<StepSummary> steps;
+  std::vector<std::string> unmatched_rules;
+  std::vector<std::string> removed_members;  // Undocumented ones, which could repeat hidden data.
+  std::optional<std::string> error;          // Why it stopped early. All before was delivered.
+};
+
+struct ColumnReport {
+  std::string name;
+  std::string type;
+  std::vector<std::string> effects;  // In the order of the steps; empty if it is only copied.
+  bool key = false;
+  bool dropped = false;
+};
+
+// The plan for one table under one schema.
+struct TableReport {
+  std::string name;
+  std::optional<std::string> output_name;  // None if the table is dropped.
+  uint32_t shards = 0;
+  std::vector<ColumnReport> columns;
+  std::vector<std::string> skipped_steps;
+  std::vector<std::string> risks;  // What would stop a run, if the feed came to hold it.
+};
+
+struct CheckReport {
+  std::vector<TableReport> tables;
+  std::vector<std::string> errors;  // Each cause that stops a run on the sample, once.
+  Summary summary;
+};
+
+}  // namespace tailrace

@@ -1,0 +1,202 @@
+// The one definition of valid JSON, shared by ScanJson and the shape matcher.
+// Each function takes the position of a value, and moves it past the value or to the mistake.
+
+#if defined(TAILRACE_KERNELS_JSON_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef TAILRACE_KERNELS_JSON_INL_H_
+#undef TAILRACE_KERNELS_JSON_INL_H_
+#else
+#define TAILRACE_KERNELS_JSON_INL_H_
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <string_view>
+
+#include "kernels/json.h"
+#include "kernels/json_utf8.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tailrace::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Most values and member names are short, so wider vectors would only add latency. Lanes are
+// signed so that one comparison finds both control characters and bytes outside ASCII.
+using Chars = hn::CappedTag<int8_t, 32>;
+
+HWY_INLINE hn::Vec<Chars> LoadChars(const char* at) {
+  return hn::LoadU(Chars(), reinterpret_cast<const int8_t*>(at));
+}
+
+// The first byte that ends a run of plain ASCII in a string.
+HWY_INLINE const char* PlainTextEnd(const char* at) {
+  const Chars d;
+  for (;; at += hn::Lanes(d)) {
+    const auto chars = LoadChars(at);
+    const auto special = hn::Or(hn::Eq(chars, hn::Set(d, '"')), hn::Eq(chars, hn::Set(d, '\\')));
+    const intptr_t found = hn::FindFirstTrue(d, hn::Or(special, hn::Lt(chars, hn::Set(d, ' '))));
+    if (HWY_LIKELY(found >= 0)) return at + found;
+  }
+}
+
+// The first quote, backslash or control character.
+HWY_INLINE const char* UnicodeTextEnd(const char* at) {
+  const Chars d;
+  for (;; at += hn::Lanes(d)) {
+    const auto chars = LoadChars(at);
+    const auto special = hn::Or(hn::Eq(chars, hn::Set(d, '"')), hn::Eq(chars, hn::Set(d, '\\')));
+    const auto control = hn::Eq(hn::And(chars, hn::Set(d, ~0x1f)), hn::Zero(d));
+    const intptr_t found = hn::FindFirstTrue(d, hn::Or(special, control));
+    if (found >= 0) return at + found;
+  }
+}
+
+HWY_INLINE const char* DigitsEnd(const char* at) {
+  const Chars d;
+  for (;; at += hn::Lanes(d)) {
+    const auto chars = LoadChars(at);
+    const auto other = hn::Or(hn::Lt(chars, hn::Set(d, '0')), hn::Gt(chars, hn::Set(d, '9')));
+    const intptr_t found = hn::FindFirstTrue(d, other);
+    if (HWY_LIKELY(found >= 0)) return at + found;
+  }
+}
+
+HWY_INLINE bool SkipEscape(const char*& at) {
+  switch (at[1]) {
+    case '"':
+    case '\\':
+    case '/':
+    case 'b':
+    case 'f':
+    case 'n':
+    case 'r':
+    case 't':
+      at += 2;
+      return true;
+    case 'u':
+      at += 2;
+      for (const char* end = at + 4; at != end; ++at) {
+        const char letter = static_cast<char>(*at | 0x20);
+        if ((*at < '0' || *at > '9') && (letter < 'a' || letter > 'f')) return false;
+      }
+      return true;
+    default:
+      ++at;
+      return false;
+  }
+}
+
+HWY_INLINE bool SkipString(const char*& at, bool& escaped) {
+  at = PlainTextEnd(at + 1);
+  while (HWY_UNLIKELY(*at != '"')) {
+    if (*at == '\\') {
+      escaped = true;
+      if (!SkipEscape(at)) return false;
+      at = PlainTextEnd(at);
+    } else {
+      const char* end = UnicodeTextEnd(at);
+      // A line that ends inside a character is reported at its end, as any cut-off line is.
+      if (*end != '"' && *end != '\\') {
+        at = end;
+        return false;
+      }
+      if (!IsUtf8({at, static_cast<size_t>(end - at)})) return false;
+      at = end;
+    }
+  }
+  ++at;
+  return true;
+}
+
+HWY_INLINE bool SkipDigits(const char*& at) {
+  const char* first = at;
+  at = DigitsEnd(at);
+  return at != first;
+}
+
+HWY_INLINE bool SkipNumber(const char*& at) {
+  if (HWY_UNLIKELY(*at == '-')) ++at;
+  const char* first = at;
+  if (HWY_UNLIKELY(!SkipDigits(at))) return false;
+  if (HWY_UNLIKELY(*first == '0' && at - first > 1)) return false;
+  if (*at == '.' && !SkipDigits(++at)) return false;
+  if (HWY_LIKELY((*at | 0x20) != 'e')) return true;
+  at += at[1] == '+' || at[1] == '-' ? 2 : 1;
+  return SkipDigits(at);
+}
+
+HWY_INLINE bool SkipExactly(const char*& at, std::string_view word) {
+  if (HWY_UNLIKELY(std::memcmp(at, word.data(), word.size()) != 0)) {
+    at = std::mismatch(word.begin(), word.end(), at).second;
+    return false;
+  }
+  at += word.size();
+  return true;
+}
+
+// A boolean or null.
+HWY_INLINE bool SkipWord(const char*& at) {
+  if (*at == 'n') return SkipExactly(at, "null");
+  // Which boolean it is cannot be predicted, so neither is a branch.
+  const bool is_false = *at == 'f';
+  if (HWY_LIKELY(std::memcmp(at + is_false, is_false ? "alse" : "true", 4) == 0)) {
+    at += 4 + is_false;
+    return true;
+  }
+  return SkipExactly(at, is_false ? "false" : "true");
+}
+
+HWY_INLINE bool SkipScalar(const char*& at) {
+  bool escaped = false;
+  if (*at == '"') return SkipString(at, escaped);
+  return *at <= '9' ? SkipNumber(at) : SkipWord(at);
+}
+
+HWY_INLINE void SkipAnyBlanks(const char*& at) {
+  if (HWY_UNLIKELY(*at <= ' ')) at = SkipBlanks(at);
+}
+
+HWY_INLINE bool SkipMemberName(const char*& at) {
+  bool escaped = false;
+  if (*at != '"' || !SkipString(at, escaped)) return false;
+  SkipAnyBlanks(at);
+  if (*at != ':') return false;
+  SkipAnyBlanks(++at);
+  return true;
+}
+
+// Any value, inside at most `max_depth` arrays and objects of its own.
+HWY_NOINLINE inline JsonScan ScanValue(const char* at, size_t max_depth) {
+  std::array<char, kMaxJsonDepth> closers;  // NOLINT(*-member-init): written before each read.
+  size_t depth = 0;
+  for (;;) {
+    if (*at == '{' || *at == '[') {
+      if (depth == max_depth) return {at, false, true};
+      const char closer = *at == '{' ? '}' : ']';
+      SkipAnyBlanks(++at);
+      if (*at != closer) {
+        closers[depth++] = closer;
+        if (closer == '}' && !SkipMemberName(at)) return {at, false, false};
+        continue;
+      }
+      ++at;
+    } else if (!SkipScalar(at)) {
+      return {at, false, false};
+    }
+    for (;; ++at, --depth) {
+      if (depth == 0) return {at, true, false};
+      SkipAnyBlanks(at);
+      if (*at != closers[depth - 1]) break;
+    }
+    if (*at != ',') return {at, false, false};
+    SkipAnyBlanks(++at);
+    if (closers[depth - 1] == '}' && !SkipMemberName(at)) return {at, false, false};
+  }
+}
+
+}  // namespace tailrace::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+
+namespace tailrace::kernels {
+
+// How many arrays and objects may enclose a value.
+inline constexpr size_t kMaxJsonDepth = 512;
+
+struct JsonScan {
+  const char* end;  // Past the value if it is valid, else at or just after the mistake.
+  bool valid;
+  bool too_deep;
+};
+
+// Validates the JSON value that starts at `text`: structure, numbers, escapes and UTF-8.
+// A line feed or NUL ends the input, so one of them must follow, and then padding.
+[[nodiscard]] JsonScan ScanJson(const char* text);
+
+// Skips the white space that JSON allows within one line.
+[[nodiscard]] inline const char* SkipBlanks(const char* text) {
+  while (*text == ' ' || *text == '\t' || *text == '\r') ++text;
+  return text;
+}
+
+}  // namespace tailrace::kernels

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/padding.h"
+
+namespace tailrace::kernels {
+
+// The kinds of value that may stand in a hole.
+enum Hole : uint8_t {
+  kNumberHole = 1,
+  kWordHole = 2,  // A boolean or null.
+  kStringHole = 4,
+  kNestedHole = 8,
+  kPlainHole = kNumberHole | kWordHole,
+  kScalarHole = kPlainHole | kStringHole,
+  kAnyHole = kScalarHole | kNestedHole,
+};
+
+// A shape is a line of valid JSON in which some values are replaced by the byte of a hole. These
+// are control characters, which JSON never holds.
+[[nodiscard]] constexpr char HoleByte(Hole kinds) { return static_cast<char>(0x10 | kinds); }
+[[nodiscard]] constexpr bool IsHoleByte(char byte) { return (byte & 0xf0) == 0x10; }
+
+// No hole lies inside more arrays and objects than this.
+inline constexpr size_t kMaxHoleDepth = 16;
+
+// Where a value lies in the input.
+struct Token {
+  static constexpr uint32_t kEscaped = 1U << 31;
+
+  uint32_t begin_and_flag;  // kEscaped marks a string that holds a backslash.
+  uint32_t end;
+
+  [[nodiscard]] uint32_t begin() const { return begin_and_flag & ~kEscaped; }
+  [[nodiscard]] bool escaped() const { return (begin_and_flag & kEscaped) != 0; }
+};
+
+// Recognises lines by the shapes that it was taught. One pass identifies the shape, validates the
+// line and finds its values: constant bytes, such as member names or a whole schema block, cost
+// one vector comparison for each 32, and only the values are scanned.
+class ShapeTrie {
+ public:
+  static constexpr uint32_t kNoShape = std::numeric_limits<uint32_t>::max();
+
+  // A run of constant bytes, and what follows it.
+  struct Node {
+    enum class Then : uint8_t { kValue, kBranch, kEnd };
+
+    uint32_t text;
+    uint32_t size;
+    uint32_t next;  // A node, the first edge of a branch, or the shape's number.
+    Then then;
+    char hole;
+    uint16_t edges;
+  };
+
+  // Edges that start with a byte come before those that start with a hole.
+  struct Edge {
+    uint32_t node;
+    char label;
+  };
+
+  // `shape` ends with its only line feed. Returns `number`, or the one that it already has.
+  uint32_t Add(std::string_view shape, uint32_t number);
+
+  // Matches the line at `input + offset`, and returns its shape's number or kNoShape. It may miss
+  // a line that fits a shape, but never accepts one that does not.
+  // Writes an empty token at the line's start, one token for each hole, and an empty token after
+  // the line feed. The input ends with a line feed, is padded, and is smaller than 2 GiB.
+  [[nodiscard]] uint32_t Match(const char* input, uint32_t offset, Token* tokens) const;
+
+  [[nodiscard]] size_t bytes() const {
+    return text_.size() + nodes_.size() * sizeof(Node) + edges_.size() * sizeof(Edge);
+  }
+
+ private:
+  uint32_t AddChain(std::string_view shape, uint32_t number);
+  void AddEdge(uint32_t node, Edge edge);
+  void SplitAt(uint32_t node, uint32_t size);
+
+  std::string text_ = std::string(kPadding, '\0');
+  std::vector<Node> nodes_;
+  std::vector<Edge> edges_;
+};
+
+}  // namespace tailrace::kernels

@@ -1,0 +1,106 @@
+#include "cli/render.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "base/names.h"
+
+namespace tailrace::cli {
+namespace {
+
+std::string Counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", Count(count), noun, count == 1 ? "" : "s");
+}
+
+// Names come from the feed, and must not be able to drive the terminal.
+std::string Printable(std::string_view name) {
+  const std::string quoted = Quoted(name);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+std::string Render(const StepSummary& step) {
+  std::string line = fmt::format("  {:<20} {}", fmt::format("{} (line {})", step.name, step.line),
+                                 Counted(step.counts.events, "event"));
+  if (step.counts.dropped > 0) line += fmt::format(", {} dropped", Count(step.counts.dropped));
+  if (step.counts.values > 0)
+    line += fmt::format(", {} replaced", Counted(step.counts.values, "value"));
+  return line + '\n';
+}
+
+}  // namespace
+
+std::string Count(uint64_t count) {
+  std::string digits = std::to_string(count);
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  return digits;
+}
+
+std::string Bytes(double bytes) {
+  for (const std::string_view unit : {"B", "kB", "MB", "GB"}) {
+    if (bytes < 999.5) return fmt::format("{:.3g} {}", bytes, unit);
+    bytes /= 1000;
+  }
+  return fmt::format("{:.1f} TB", bytes);
+}
+
+std::string Render(const Summary& summary) {
+  const Progress& totals = summary.totals;
+  std::string text =
+      fmt::format("{} in, {} out", Counted(totals.events_in, "event"), Count(totals.events_out));
+  if (summary.error) return text + ", before the error\n";
+  const double seconds = std::max(totals.seconds, 1e-6);
+  text += fmt::format(", in {:.{}f} s ({} events/s, {}/s)\n", seconds, seconds < 1 ? 3 : 1,
+                      Count(static_cast<uint64_t>(static_cast<double>(totals.events_in) / seconds)),
+                      Bytes(static_cast<double>(totals.bytes_in) / seconds));
+  for (const StepSummary& step : summary.steps) text += Render(step);
+  if (summary.moves > 0) {
+    text += fmt::format("  {} moved a row, and became a delete, an insert or both\n",
+                        Counted(summary.moves, "update"));
+  }
+  return text + Remarks(summary);
+}
+
+std::string Remarks(const Summary& summary) {
+  std::string text;
+  for (const std::string& rule : summary.unmatched_rules)
+    text += fmt::format("warning: {}\n", rule);
+  if (!summary.removed_members.empty()) {
+    text += fmt::format(
+        "note: removed, since they could repeat hidden data: {}\n"
+        "      To keep a member or header, list it in source.keep.\n",
+        Printable(fmt::format("{}", fmt::join(summary.removed_members, ", "))));
+  }
+  return text;
+}
+
+std::string Render(const TableReport& table) {
+  if (!table.output_name) return fmt::format("{}: dropped\n", Printable(table.name));
+  const auto kept = std::ranges::count(table.columns, false, &ColumnReport::dropped);
+  std::string text =
+      fmt::format("{} -> {}: {} in, {} out", Printable(table.name), Printable(*table.output_name),
+                  Counted(table.columns.size(), "column"), kept);
+  text += table.shards > 0 ? fmt::format(", {}\n", Counted(table.shards, "shard")) : "\n";
+  size_t name_width = 0;
+  size_t type_width = 0;
+  for (const ColumnReport& column : table.columns) {
+    name_width = std::max(name_width, Printable(column.name).size());
+    type_width = std::max(type_width, column.type.size());
+  }
+  for (const ColumnReport& column : table.columns) {
+    std::vector<std::string> effects = column.effects;
+    if (column.key) effects.insert(effects.begin(), "key");
+    if (effects.empty()) effects.emplace_back("copied");
+    text += fmt::format("  {:<{}}  {:<{}}  {}\n", Printable(column.name), name_width, column.type,
+                        type_width, fmt::join(effects, ", "));
+  }
+  if (!table.skipped_steps.empty()) {
+    text += fmt::format("  Skipped by: {}\n", fmt::join(table.skipped_steps, ", "));
+  }
+  for (const std::string& risk : table.risks) text += fmt::format("  {}\n", risk);
+  return text;
+}
+
+}  // namespace tailrace::cli

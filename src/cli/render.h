@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "tailrace/report.h"
+
+// Reports as text for a person.
+
+namespace tailrace::cli {
+
+[[nodiscard]] std::string Count(uint64_t count);
+[[nodiscard]] std::string Bytes(double bytes);
+
+[[nodiscard]] std::string Render(const Summary& summary);
+[[nodiscard]] std::string Render(const TableReport& table);
+// The lines about rules that matched nothing and members that were removed.
+[[nodiscard]] std::string Remarks(const Summary& summary);
+
+}  // namespace tailrace::cli

@@ -1,0 +1,154 @@
+#include "config/document.h"
+
+#include <fcntl.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "base/fail.h"
+#include "base/file.h"
+#include "base/names.h"
+#include "kernels/json_utf8.h"
+
+namespace tailrace::config {
+namespace {
+
+constexpr size_t kLargestFile = size_t{16} << 20;
+
+Place PlaceOf(const YAML::Mark& mark) { return {mark.line + 1, mark.column + 1}; }
+
+std::string FromEnvironment(const std::string& name) {
+  const char* value = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): never set.
+  if (value == nullptr) Fail("the environment variable {} is not set", Quoted(name));
+  return value;
+}
+
+// What an editor or `echo` adds is not part of a secret.
+std::string WithoutEditorBytes(std::string text) {
+  if (text.starts_with("\ufeff")) text.erase(0, 3);
+  text.erase(text.find_last_not_of("\r\n") + 1);
+  return text;
+}
+
+}  // namespace
+
+Node::Node(const YAML::Node& yaml, Document& document, Place place)
+    : yaml_(std::make_shared<YAML::Node>(yaml)),
+      document_(&document),
+      // yaml-cpp places a missing value at whatever follows it.
+      place_(yaml.IsNull() ? place : PlaceOf(yaml.Mark())) {}
+
+bool Node::is_null() const { return yaml_->IsNull(); }
+bool Node::is_list() const { return yaml_->IsSequence(); }
+bool Node::is_map() const { return yaml_->IsMap(); }
+
+std::string Node::Text() const {
+  if (yaml_->IsScalar()) {
+    if (!kernels::IsUtf8(yaml_->Scalar())) Fail("the text is not UTF-8; save the file as UTF-8");
+    return yaml_->Scalar();
+  }
+  if (is_null()) Fail("the value is missing or empty (the word null needs quotes)");
+  if (is_map() && yaml_->size() == 1) {
+    const auto [key, value] = Entries().at(0);
+    if (value.yaml_->IsScalar() && key.Text() == "env") return FromEnvironment(value.Text());
+    if (value.yaml_->IsScalar() && key.Text() == "file") {
+      return WithoutEditorBytes(document_->ReadFile(document_->Resolve(value.Text())));
+    }
+  }
+  Fail("expected one value, {{env: NAME}} or {{file: PATH}}; text with brackets needs quotes");
+}
+
+std::vector<Node> Node::Items() const {
+  if (!is_list()) return {*this};
+  std::vector<Node> items;
+  for (const YAML::Node& item : *yaml_) items.emplace_back(item, *document_, place_);
+  return items;
+}
+
+std::vector<std::pair<Node, Node>> Node::Entries() const {
+  if (!is_map() && !is_null()) Fail("expected a map of keys and values");
+  std::vector<std::pair<Node, Node>> entries;
+  std::set<std::string> seen;
+  for (const auto& entry : *yaml_) {
+    const Node key(entry.first, *document_, place_);
+    if (entry.first.IsScalar() && !seen.insert(entry.first.Scalar()).second) {
+      key.Report(fmt::format("the key {} is repeated", Quoted(PrintableKey(entry.first.Scalar()))));
+    } else {
+      entries.emplace_back(key, Node(entry.second, *document_, key.place()));
+    }
+  }
+  return entries;
+}
+
+void Node::Report(std::string cause) const { document_->Report(place_, std::move(cause)); }
+
+Node Document::Load() {
+  try {
+    std::vector<YAML::Node> documents = YAML::LoadAll(ReadFile(path_));
+    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.size() > 1) {
+      Fail("{}: a pipeline is one YAML document", Describe(PlaceOf(documents[1].Mark())));
+    }
+    return {documents.empty() ? YAML::Node() : documents.front(), *this, {}};
+  } catch (const YAML::Exception& error) {
+    // What follows a colon is a piece of the file.
+    Fail<ConfigError>("{}: invalid YAML: {}", Describe(PlaceOf(error.mark)),
+                      error.msg.substr(0, error.msg.find(':')));
+  } catch (const Error& error) {
+    throw ConfigError(error.what());
+  }
+}
+
+std::string Document::Describe(Place place) const {
+  return fmt::format("{}:{}:{}", path_.string(), place.line, place.column);
+}
+
+std::filesystem::path Document::Resolve(const std::filesystem::path& path) const {
+  return path_.parent_path() / path;
+}
+
+std::string Document::ReadFile(const std::filesystem::path& path) {
+  const File file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const auto fail = [&] { Fail("cannot read {}: {}", path.string(), SystemCause()); };
+  if (!file.is_open()) fail();
+  constexpr size_t kBlock = size_t{16} << 10;
+  std::string text;
+  for (ssize_t count = 1; count > 0;) {
+    const size_t size = text.size();
+    if (size > kLargestFile) Fail("{} is larger than {} MiB", path.string(), kLargestFile >> 20);
+    text.resize(size + kBlock);
+    count = ::read(file.descriptor(), text.data() + size, kBlock);
+    if (count < 0) fail();
+    text.resize(size + count);
+  }
+  files_.push_back(path);
+  return text;
+}
+
+RuleId Document::AddRule(Rule rule) {
+  rules_.push_back(std::move(rule));
+  return static_cast<RuleId>(rules_.size() - 1);
+}
+
+void Document::Report(Place place, std::string cause) {
+  mistakes_.emplace_back(place, std::move(cause));
+}
+
+void Document::ThrowMistakes() {
+  if (mistakes_.empty()) return;
+  std::ranges::sort(mistakes_);
+  mistakes_.erase(std::ranges::unique(mistakes_).begin(), mistakes_.end());
+  std::string text;
+  for (const auto& [place, cause] : mistakes_) {
+    text += fmt::format("{}{}: {}", text.empty() ? "" : "\n", Describe(place), cause);
+  }
+  throw ConfigError(text);
+}
+
+std::string_view PrintableKey(std::string_view key) {
+  return key.substr(0, key.find_first_of(" :="));
+}
+
+}  // namespace tailrace::config

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "config/options.h"
+#include "config/pattern.h"
+
+// The kinds of value that options take. Each keeps a reference to its variable, whose present
+// value is the default.
+
+namespace tailrace::config {
+
+[[nodiscard]] Field Flag(bool& target);
+[[nodiscard]] Field Text(std::string& target);
+[[nodiscard]] Field NonEmptyText(std::string& target);
+[[nodiscard]] Field Texts(std::vector<std::string>& target);
+
+[[nodiscard]] Field TablePatterns(Patterns& target);
+[[nodiscard]] Field ColumnPatterns(Patterns& target);
+[[nodiscard]] Field ColumnNames(Patterns& target);
+
+// Calls `read` on each item of a list that is not empty, or on a lone value.
+[[nodiscard]] Field Each(std::string form, std::function<void(const Node&)> read);
+
+[[nodiscard]] uint64_t ReadInteger(const Node& node, uint64_t least, uint64_t most);
+[[nodiscard]] Field IntegerField(uint64_t initial, uint64_t least, uint64_t most,
+                                 std::function<void(uint64_t)> store);
+
+template <std::unsigned_integral T>
+[[nodiscard]] Field Integer(T& target, uint64_t least, uint64_t most) {
+  return IntegerField(target, least, most, [&](uint64_t value) { target = static_cast<T>(value); });
+}
+
+[[nodiscard]] Field ChoiceField(const std::vector<std::string_view>& names, size_t initial,
+                                std::function<void(size_t)> store);
+
+template <typename T>
+[[nodiscard]] Field Choice(T& target, const std::vector<std::pair<std::string_view, T>>& choices) {
+  std::vector<std::string_view> names;
+  size_t initial = choices.size();
+  for (const auto& [name, value] : choices) {
+    if (value == target) initial = names.size();
+    names.push_back(name);
+  }
+  return ChoiceField(names, initial, [&target, choices](size_t i) { target = choices[i].second; });
+}
+
+// A nested map, whose type has `void Declare(Options&)`.
+template <typename T>
+[[nodiscard]] Field Section(T& target) {
+  return {"map", "", [&](const Node& node) {
+            Options options;
+            target.Declare(options);
+            if (options.Read(node)) {
+              if constexpr (requires { target.Validate(options); }) target.Validate(options);
+            }
+          }};
+}
+
+}  // namespace tailrace::config

@@ -1,0 +1,193 @@
+#include "expr/comparison.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "base/bytes.h"
+#include "base/fail.h"
+#include "kernels/predicate.h"
+#include "model/instant.h"
+#include "model/number.h"
+#include "model/value.h"
+
+namespace tailrace::expr {
+namespace {
+
+using kernels::kEqual;
+using kernels::kGreater;
+using kernels::kLess;
+using Kind = Type::Kind;
+
+constexpr uint8_t kUnordered = 8;
+constexpr int64_t kNanKey = std::numeric_limits<int64_t>::max();
+constexpr int64_t kLongString = 8;
+
+int64_t NumberKey(double value) {
+  const auto bits = std::bit_cast<int64_t>(value + 0.0);  // The sum turns -0 into 0.
+  return bits < 0 ? bits ^ std::numeric_limits<int64_t>::max() : bits;
+}
+
+// Seven bytes of a padded text and then its length, so equal keys mean equal short strings.
+int64_t StringKey(std::string_view text) {
+  const size_t used = std::min<size_t>(text.size(), 7);
+  const uint64_t prefix = LoadWord(text.data()) & ((uint64_t{1} << (8 * used)) - 1);
+  const uint64_t key = __builtin_bswap64(prefix) | std::min<size_t>(text.size(), kLongString);
+  return static_cast<int64_t>(key ^ (uint64_t{1} << 63));
+}
+
+uint8_t Accepted(Term::Test test) {
+  using enum Term::Test;
+  switch (test) {
+    case kLess:
+      return kernels::kLess;
+    case kLessOrEqual:
+      return kernels::kLess | kernels::kEqual;
+    case kGreater:
+      return kernels::kGreater;
+    case kGreaterOrEqual:
+      return kernels::kGreater | kernels::kEqual;
+    case kEqual:
+    case kContains:
+    case kIn:
+      return kernels::kEqual;
+    default:
+      return kernels::kLess | kernels::kGreater | kUnordered;
+  }
+}
+
+bool IsBinaryFloat(Type type) { return type.kind == Kind::kFloat || type.kind == Kind::kDouble; }
+
+std::string_view KindOfValue(const Cell& cell) {
+  if (cell.is_string()) return "a string";
+  if (cell.is_nested()) return "an array or object";
+  return cell.is_boolean() ? "a boolean" : "a number";
+}
+
+}  // namespace
+
+Comparison::Comparison(const Term& term)
+    : term_(&term),
+      numeric_(term.kind() == Literal::Kind::kInteger || term.kind() == Literal::Kind::kFraction),
+      accepted_(Accepted(term.test)) {
+  for (const Literal& literal : term.literals) {
+    exact_.emplace_back(literal.text);
+    if (numeric_) {
+      keys_.push_back(NumberKey(ToDouble(literal.text)));
+    } else if (literal.kind == Literal::Kind::kString) {
+      keys_.push_back(StringKey(Buffer(literal.text).view()));
+    } else {
+      keys_.push_back(literal.value);
+    }
+  }
+  std::ranges::sort(keys_);
+  std::ranges::sort(exact_, [&](auto a, auto b) { return CompareExact(a, b) < 0; });
+}
+
+void Comparison::Mismatch(std::string_view found, std::string_view hint) const {
+  std::string_view literal = "a number";
+  if (term_->kind() == Literal::Kind::kString) literal = "a string";
+  if (term_->kind() == Literal::Kind::kTime) literal = "a time";
+  if (term_->kind() == Literal::Kind::kBoolean) literal = "a boolean";
+  Fail<TypeMismatch>(
+      "{}, but the filter compares it with {}. Correct the literal, declare the column's real type "
+      "in source.tables ({}), or set on_type_mismatch: skip to let such rows through",
+      found, literal, hint.empty() ? "under types" : hint);
+}
+
+void Comparison::Check(Type type) const {
+  if (type.kind == Kind::kUnknown || tests_for_null()) return;
+  const auto is_one_of = [&](std::initializer_list<Kind> kinds) {
+    return std::ranges::find(kinds, type.kind) != kinds.end();
+  };
+  bool fits = is_one_of({Kind::kNumber, Kind::kDecimal, Kind::kFloat, Kind::kDouble});
+  if (term_->kind() == Literal::Kind::kBoolean) fits = type.kind == Kind::kBoolean;
+  if (term_->kind() == Literal::Kind::kTime) fits = is_one_of({Kind::kDate, Kind::kTimestamp});
+  if (term_->kind() == Literal::Kind::kString) {
+    fits = is_one_of({Kind::kText, Kind::kBytes, Kind::kTimeOfDay, Kind::kInterval, Kind::kJson,
+                      Kind::kJsonInText});
+  }
+  if (!fits) Mismatch("its type is " + type.Describe(), "");
+}
+
+Comparison::Operand Comparison::PrepareNumber(const Cell& cell, Type type, Arena& arena) const {
+  const std::string_view text = ValueText(cell, type, arena);
+  if (!IsDigit(text.back())) {
+    const double value = ParseNonFinite(text).value_or(0);
+    if (std::isnan(value)) return {kNanKey, text};
+    return {NumberKey(value), value > 0 ? "1e99999999999" : "-1e99999999999"};
+  }
+  return {NumberKey(type.kind == Kind::kFloat ? ToFloat(text) : ToDouble(text)), text};
+}
+
+Comparison::Operand Comparison::Prepare(const Cell& cell, Type type, Arena& arena) const {
+  const bool untyped = type.kind == Kind::kUnknown;
+  const auto require = [&](bool fits, std::string_view hint) {
+    if (!fits) [[unlikely]] {
+      Mismatch(fmt::format("the value is {}", KindOfValue(cell)), hint);
+    }
+  };
+  if (numeric_) {
+    require(!untyped || cell.is_number(), "under types, as decimal or decimal(p,s)");
+    return PrepareNumber(cell, type, arena);
+  }
+  if (term_->kind() == Literal::Kind::kString) {
+    const bool as_written = untyped || type.kind == Kind::kJson || type.kind == Kind::kJsonInText;
+    require(!as_written || cell.is_string(), "");
+    const std::string_view text = ValueText(cell, as_written ? Type() : type, arena);
+    return {StringKey(text), text};
+  }
+  if (term_->kind() == Literal::Kind::kBoolean) {
+    require(!untyped || cell.is_boolean(), "");
+    return {ValueText(cell, type, arena).front() == 't' ? 1 : 0, {}};
+  }
+  if (!untyped) return {ValueMicros(cell, type, arena), {}};
+  std::string_view text = cell.is_string() ? StringContent(cell, arena) : std::string_view();
+  const std::optional<Instant> instant = Instant::Consume(text);
+  require(instant && text.empty(), "under types, as date or timestamp(us)");
+  return {instant.value_or(Instant()).Micros(), {}};
+}
+
+std::strong_ordering Comparison::CompareExact(std::string_view a, std::string_view b) const {
+  return numeric_ ? CompareNumerals(a, b) : a <=> b;
+}
+
+uint8_t Comparison::BreakTie(std::string_view exact) const {
+  if (exact_.size() > 1) {
+    const auto less = [&](auto a, auto b) { return CompareExact(a, b) < 0; };
+    return std::ranges::binary_search(exact_, exact, less) ? kEqual : kLess;
+  }
+  const std::strong_ordering order = CompareExact(exact, exact_.front());
+  if (order == 0) return kEqual;
+  return order < 0 ? kLess : kGreater;
+}
+
+void Comparison::Test(std::span<const int64_t> keys, std::span<const std::string_view> exact,
+                      Type type, uint8_t* holds) const {
+  if (term_->test == Term::Test::kContains || term_->test == Term::Test::kLacks) {
+    kernels::FindSubstring(exact, exact_.front(), holds);
+  } else {
+    if (keys_.size() > 1) {
+      kernels::FindKeys(keys, keys_, holds);
+    } else {
+      kernels::CompareKeys(keys, keys_.front(), holds);
+    }
+    if (numeric_) {
+      for (size_t i = 0; i < keys.size(); ++i) {
+        if (keys[i] == kNanKey) holds[i] = kUnordered;
+        if (holds[i] == kEqual && !IsBinaryFloat(type)) holds[i] = BreakTie(exact[i]);
+      }
+    } else if (term_->kind() == Literal::Kind::kString) {
+      for (size_t i = 0; i < keys.size(); ++i) {
+        // One test, since neither half can be predicted and together they are rare.
+        if ((holds[i] << 8 | (keys[i] & 0xff)) == (kEqual << 8 | kLongString)) {
+          holds[i] = BreakTie(exact[i]);
+        }
+      }
+    }
+  }
+  for (size_t i = 0; i < keys.size(); ++i) holds[i] &= accepted_;
+}
+
+}  // namespace tailrace::expr

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tailrace::expr {
+
+struct Literal {
+  enum class Kind : uint8_t { kNull, kBoolean, kInteger, kFraction, kString, kTime };
+
+  Kind kind = Kind::kNull;
+  std::string text;   // A number's digits, or a string's bytes.
+  int64_t value = 0;  // A boolean as 0 or 1, or a time in microseconds.
+};
+
+// A column against constants.
+struct Term {
+  enum class Test : uint8_t {
+    kEqual,
+    kNotEqual,
+    kLess,
+    kLessOrEqual,
+    kGreater,
+    kGreaterOrEqual,
+    kContains,
+    kLacks,
+    kIn,
+    kNotIn,
+  };
+
+  std::string column;
+  Test test = Test::kEqual;
+  std::vector<Literal> literals;  // One, or a set's members, which are of one kind.
+
+  [[nodiscard]] Literal::Kind kind() const { return literals.front().kind; }
+};
+
+// Holds if all of its terms do.
+using Conjunction = std::vector<Term>;
+
+}  // namespace tailrace::expr

@@ -1,0 +1,149 @@
+#include "format/connect.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/fail.h"
+#include "json/strings.h"
+
+namespace tailrace::connect {
+namespace {
+
+using Kind = Type::Kind;
+
+struct NamedType {
+  std::string_view name;
+  Type type;
+};
+
+constexpr std::string_view kDecimal = "org.apache.kafka.connect.data.Decimal";
+
+constexpr auto kLogicalTypes = std::to_array<NamedType>({
+    {"org.apache.kafka.connect.data.Date", {Kind::kDate}},
+    {"org.apache.kafka.connect.data.Time", {Kind::kTimeOfDay, 3}},
+    {"org.apache.kafka.connect.data.Timestamp", {Kind::kTimestamp, 3}},
+    {"io.debezium.data.VariableScaleDecimal", {Kind::kNumber}},
+    {"io.debezium.data.Json", {Kind::kJsonInText}},
+    {"io.debezium.time.Date", {Kind::kDate}},
+    {"io.debezium.time.IsoDate", {Kind::kDate}},
+    {"io.debezium.time.Time", {Kind::kTimeOfDay, 3}},
+    {"io.debezium.time.MicroTime", {Kind::kTimeOfDay, 6}},
+    {"io.debezium.time.NanoTime", {Kind::kTimeOfDay, 9}},
+    {"io.debezium.time.Timestamp", {Kind::kTimestamp, 3}},
+    {"io.debezium.time.MicroTimestamp", {Kind::kTimestamp, 6}},
+    {"io.debezium.time.NanoTimestamp", {Kind::kTimestamp, 9}},
+    {"io.debezium.time.IsoTimestamp", {Kind::kTimestamp, Type::kNoUnit}},
+    {"io.debezium.time.ZonedTimestamp", {Kind::kTimestamp, Type::kNoUnit}},
+    {"io.debezium.time.MicroDuration", {Kind::kInterval, 6}},
+    {"io.debezium.time.NanoDuration", {Kind::kInterval, 9}},
+});
+
+int32_t ScaleOf(const Field& field) {
+  const json::Object parameters(field.schema["parameters"]);
+  const json::Node& scale = parameters["scale"];
+  const std::string digits = scale.is_string() ? scale.Text() : std::string(scale.raw);
+  int32_t value = 0;
+  const char* end = digits.data() + digits.size();
+  const auto parsed = std::from_chars(digits.data(), end, value);
+  if (parsed.ec != std::errc() || parsed.ptr != end) {
+    Fail("the schema block gives the decimal column {} no scale", Quoted(field.name));
+  }
+  return value;
+}
+
+}  // namespace
+
+Wrapped Wrapped::Open(const json::Object& wrapper) {
+  const json::Node& schema = wrapper["schema"];
+  if (schema.has_value() && !schema.is_object()) Fail("\"schema\" must be an object or null");
+  return {wrapper, schema.is_object() ? schema : json::Node(), wrapper["payload"]};
+}
+
+Wrapped Wrapped::OfKey(const json::Node& key) {
+  const json::Object object(key);
+  const json::Node& schema = object["schema"];
+  const json::Node& payload = object["payload"];
+  const bool wrapped = payload.exists() && object.members().size() == (schema.exists() ? 2 : 1) &&
+                       (schema.is_object() || (!schema.has_value() && payload.is_object()) ||
+                        (schema.is_null() && payload.is_null()));
+  return wrapped ? Open(object) : Bare(key);
+}
+
+Type Field::type() const {
+  const std::string logical = schema["name"].Text();
+  if (logical == kDecimal) return {Kind::kDecimal, ScaleOf(*this)};
+  const auto* named = std::ranges::find(kLogicalTypes, logical, &NamedType::name);
+  if (named != kLogicalTypes.end()) return named->type;
+
+  const std::string physical = schema["type"].Text();
+  if (physical == "string") return {Kind::kText};
+  if (physical == "bytes") return {Kind::kBytes};
+  if (physical == "boolean") return {Kind::kBoolean};
+  if (physical == "array" || physical == "map" || physical == "struct") return {Kind::kJson};
+  const bool number =
+      physical.starts_with("int") || physical.starts_with("float") || physical == "double";
+  return {number ? Kind::kNumber : Kind::kUnknown};
+}
+
+std::string Field::Filler() const {
+  if (schema["optional"].raw == "true") return "null";
+  const std::string physical = schema["type"].Text();
+  const Kind kind = type().kind;
+  if (physical == "boolean") return "false";
+  if (physical == "array") return "[]";
+  if (physical == "bytes") return kind == Kind::kDecimal ? R"("AA==")" : R"("")";
+  if (physical == "string" && kind == Kind::kTimestamp) return R"("1970-01-01T00:00:00Z")";
+  if (physical == "string") return kind == Kind::kJsonInText ? R"("{}")" : R"("")";
+  if (physical != "struct" && physical != "map") return "0";
+  std::string members;
+  for (const Field& field : FieldsOf(schema.node())) {
+    members +=
+        fmt::format("{}{}:{}", members.empty() ? "" : ",", json::Quote(field.name), field.Filler());
+  }
+  return '{' + members + '}';
+}
+
+std::vector<Field> FieldsOf(const json::Node& struct_schema) {
+  std::vector<Field> fields;
+  const json::Object schema(struct_schema);
+  if (schema["fields"].is_object()) Fail("the schema block's \"fields\" must be an array");
+  for (const json::Node& node : json::Children(schema["fields"])) {
+    Field& field = fields.emplace_back(Field{json::Object(node)});
+    if (!field.schema["field"].is_string()) Fail("a field in the schema block has no name");
+    field.name = field.schema["field"].Text();
+  }
+  return fields;
+}
+
+const Field* Find(const std::vector<Field>& fields, std::string_view name) {
+  const auto field = std::ranges::find(fields, name, &Field::name);
+  return field == fields.end() ? nullptr : &*field;
+}
+
+void WriteColumn(Encoding& out, const json::Object& field, const Projection::Output& column) {
+  if (!column.rewritten) {
+    out.Copy(field.node());
+    return;
+  }
+  // All else describes the old type or could repeat a value: a default, an enum's members, a name.
+  out.Edit(
+      field,
+      [](const json::Node& member) {
+        return member.name == "type" || member.name == "optional" || member.name == "field";
+      },
+      [&](const json::Node& member) {
+        if (member.name != "type") {
+          out.Copy(member);
+        } else {
+          out.Literal(column.type.kind == Kind::kBytes ? R"("bytes")" : R"("string")");
+        }
+      });
+}
+
+void WriteRowSchema(Encoding& out, const json::Node& schema, std::string_view suffix) {
+  WriteStruct(
+      out, schema, suffix, [&](const Field& field) { return !out.Output(field.name).dropped; },
+      [&](const Field& field) { WriteColumn(out, field.schema, out.Output(field.name)); });
+}
+
+}  // namespace tailrace::connect

@@ -1,0 +1,195 @@
+#include "format/describe.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "format/connect.h"
+#include "format/record.h"
+
+namespace tailrace {
+namespace {
+
+using Coverage = Schema::Coverage;
+using Kind = Type::Kind;
+
+// The last two parts of a topic or of a key's schema name.
+std::optional<TableName> GuessTable(const Layout& layout, const connect::Wrapped& key) {
+  std::string name = json::Object(key.schema)["name"].Text();
+  name = name.ends_with(".Key") ? name.substr(0, name.rfind('.')) : layout.topic;
+  if (name.empty()) return std::nullopt;
+  return TableName::ParseEnding(name);
+}
+
+// A logical type in the schema block says more than a declaration can, unless that asks for binary
+// floating point.
+Type Reconcile(Type given, Type declared, const Format& format) {
+  if (declared.kind == Kind::kJson && format.has_placeholders && given.kind != Kind::kJson) {
+    return {Kind::kJsonInText};
+  }
+  if (given.kind == Kind::kBytes) return declared.kind == Kind::kDecimal ? declared : given;
+  return given.is_logical() ? given : declared;
+}
+
+// Gathers a message's columns from its schema block, its images, its key and the user's hints.
+class SchemaBuilder {
+ public:
+  SchemaBuilder(Schema& schema, NameMap<ColumnIndex>& column_named)
+      : schema_(schema), column_named_(column_named) {}
+
+  ColumnIndex Add(const std::string& name, bool present = true) {
+    const auto [entry, added] = column_named_.emplace(name, schema_.columns.size());
+    if (added) schema_.columns.push_back({name, Type(), present});
+    return entry->second;
+  }
+
+  void AddFields(const json::Node& struct_schema) {
+    for (const connect::Field& field : connect::FieldsOf(struct_schema)) {
+      Type& type = schema_.columns[Add(field.name)].type;
+      if (type.kind == Kind::kUnknown) type = field.type();
+    }
+  }
+
+  void AddDeclaredKey(const TableHints& hints) {
+    for (const std::string& name : hints.key) {
+      if (schema_.coverage == Coverage::kComplete && !column_named_.contains(name)) {
+        std::vector<std::string_view> names;
+        for (const Column& column : schema_.columns) names.emplace_back(column.name);
+        Fail("table {}: source.tables gives it the key column {}, which it does not have{}",
+             Quoted(schema_.table.Qualified()), Quoted(name), DidYouMean(name, names));
+      }
+      schema_.key.push_back(Add(name, /*present=*/false));
+    }
+  }
+
+  void Finish(const TableHints& hints, bool old_rows_hold_filler, const Format& format) {
+    schema_.insert_only |= hints.insert_only;
+    for (const auto& [name, type] : hints.types) schema_.declared.push_back(name);
+    const bool all_real = hints.old_rows ? hints.old_rows->full : !old_rows_hold_filler;
+    for (ColumnIndex index = 0; index < schema_.columns.size(); ++index) {
+      Column& column = schema_.columns[index];
+      if (const auto declared = hints.types.find(column.name); declared != hints.types.end()) {
+        column.type = Reconcile(column.type, declared->second, format);
+      }
+      column.real_in_old_row =
+          all_real || schema_.InKey(index) ||
+          (hints.old_rows && std::ranges::count(hints.old_rows->columns, column.name) > 0);
+    }
+  }
+
+ private:
+  Schema& schema_;
+  NameMap<ColumnIndex>& column_named_;
+};
+
+void NameTable(Layout& layout, const Change& change, const connect::Wrapped& key,
+               const Feed& feed) {
+  const std::string recorded = layout.record["table"].Text();
+  std::optional<TableName> table = change.table;
+  if (!table && !recorded.empty()) table = TableName::Parse(recorded);
+  if (!table && !feed.table.empty()) table = TableName::Parse(feed.table);
+  if (!table && change.coverage == Coverage::kSparse)
+    table = TableName::Parse(Feed::kPlainRowsTable);
+  if (!table) table = GuessTable(layout, key);
+  if (!table) Fail("the message does not name its table. If all are of one, set source.table");
+  layout.schema.table = *table;
+  layout.unnamed_in_record = recorded != layout.schema.table.Qualified();
+}
+
+// The hole admits no null and no object, since those keys mean something else.
+bool MarkScalarKey(const json::Node& key, Exemplar& exemplar) {
+  if (!key.exists() || !(key.is_string() || key.raw.front() <= '9')) return false;
+  exemplar.MarkHole(key, key.is_string() ? kernels::kStringHole : kernels::kNumberHole);
+  return true;
+}
+
+void DescribeTable(Layout& layout, const Change& change, const Feed& feed) {
+  // A truncate's key belongs to no row.
+  const bool keyed = change.operation != Operation::kTruncate;
+  const connect::Wrapped key = connect::Wrapped::OfKey(keyed ? layout.key : json::Node());
+  NameTable(layout, change, key, feed);
+  Schema& schema = layout.schema;
+  const TableHints hints = feed.tables.Find(schema.table);
+  schema.coverage = change.coverage;
+  schema.insert_only = change.insert_only;
+  if (hints.insert_only && HasOldRow(change.operation)) {
+    Fail("table {}: source.tables declares it insert_only, but this message updates or deletes",
+         Quoted(schema.table.Qualified()));
+  }
+
+  struct Value {
+    ColumnIndex column;
+    Slot Layout::Slots::* slot;
+    json::Node node;
+  };
+  std::vector<Value> values;
+  SchemaBuilder builder(schema, layout.column_named);
+  const auto add_values = [&](const json::Object& row, Slot Layout::Slots::* slot) {
+    for (const json::Node& node : row.members()) {
+      values.push_back({builder.Add(node.name), slot, {node.raw}});
+      if (slot == &Layout::Slots::key) schema.key.push_back(values.back().column);
+    }
+  };
+  builder.AddFields(layout.row_schema);
+  add_values(change.after, &Layout::Slots::after);
+  add_values(change.before, &Layout::Slots::before);
+  if (key.payload.is_object()) {
+    add_values(json::Object(key.payload), &Layout::Slots::key);
+    builder.AddFields(key.schema);
+  } else if (keyed) {
+    builder.AddDeclaredKey(hints);
+    const bool scalar = MarkScalarKey(key.payload, layout.exemplar);
+    if (scalar && schema.key.size() == 1) {
+      values.push_back({schema.key.front(), &Layout::Slots::key, key.payload});
+    } else {
+      layout.opaque_key = key.payload.has_value();
+    }
+  }
+  builder.Finish(hints, change.old_rows_hold_filler, *feed.format);
+
+  for (const Value& value : values) {
+    if (!value.node.is(key.payload)) layout.exemplar.MarkHole(value.node);
+  }
+  layout.exemplar.Seal();
+  layout.slots.resize(schema.columns.size());
+  for (const Value& value : values) {
+    layout.slots[value.column].*value.slot = layout.exemplar.SlotOf(value.node);
+  }
+  layout.matched_rules = hints.rules;
+  layout.untyped_key = layout.row_schema.exists() && !key.schema.exists();
+  layout.old_row_only_on_change =
+      change.old_rows_hold_filler && hints.old_rows && !hints.old_rows->full;
+}
+
+}  // namespace
+
+std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed) {
+  auto layout = std::make_unique<Layout>(line);
+  layout->value = layout->exemplar.root();
+  if (feed.framing == Framing::kRecord) DescribeRecord(*layout);
+  const Change change = feed.format->describe(*layout);
+  layout->operation = change.operation;
+  if (change.operation == Operation::kTombstone &&
+      !connect::Wrapped::OfKey(layout->key).payload.has_value()) {
+    layout->operation = Operation::kEmpty;
+  }
+  if (layout->has_table()) {
+    DescribeTable(*layout, change, feed);
+  } else {
+    if (layout->operation != Operation::kEmpty) layout->exemplar.MarkHole(layout->key);
+    layout->exemplar.Seal();
+  }
+  return layout;
+}
+
+Schema DeclaredSchema(const TableName& table, const Feed& feed) {
+  Schema schema{.table = table, .coverage = Schema::Coverage::kNoRow};
+  const TableHints hints = feed.tables.Find(table);
+  NameMap<ColumnIndex> column_named;
+  SchemaBuilder builder(schema, column_named);
+  builder.AddDeclaredKey(hints);
+  for (const auto& [name, type] : hints.types) builder.Add(name);
+  builder.Finish(hints, false, *feed.format);
+  return schema;
+}
+
+}  // namespace tailrace

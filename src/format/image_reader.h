@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "format/layout.h"
+#include "format/placeholder.h"
+#include "model/batch.h"
+#include "model/projection.h"
+
+namespace tailrace {
+
+// Loads the columns that a plan reads from the messages of one layout, giving each cell its state.
+// A value that one image lacks is taken from the other, or from the key, where that is sound.
+class ImageReader {
+ public:
+  ImageReader(const Layout& layout, const Projection& projection, const Placeholder& placeholder);
+
+  [[nodiscard]] uint32_t rows() const { return (has_old_ ? 1 : 0) + (has_new_ ? 1 : 0); }
+
+  // Fills rows() rows of the batch, from `row` on.
+  void Read(const char* input, const kernels::Token* tokens, const Batch& batch,
+            uint32_t row) const;
+
+ private:
+  struct Source {
+    Slot old_value;
+    Slot new_value;
+    Slot key;
+    bool old_is_filler;
+    bool assume_unchanged;
+  };
+
+  [[nodiscard]] Cell CellAt(Slot slot, const char* input, const kernels::Token* tokens) const;
+  void Complete(const Source& source, const char* input, const kernels::Token* tokens,
+                const Batch& batch, uint32_t cell, uint32_t row) const;
+
+  std::vector<Source> sources_;  // By cell.
+  const Placeholder& placeholder_;
+  bool has_old_;
+  bool has_new_;
+  Cell absent_;
+};
+
+}  // namespace tailrace

@@ -1,0 +1,118 @@
+#include "format/key.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "format/connect.h"
+
+namespace tailrace {
+namespace {
+
+using connect::Field;
+using connect::Wrapped;
+
+void EditKey(Encoding& out, const Wrapped& key) {
+  // The key of an update is its new row's.
+  const bool of_other_row =
+      out.layout().operation == Operation::kUpdate && out.subject() == Program::Image::kOld;
+  const auto write_value = [&](const json::Node& value, ColumnIndex column) {
+    if (out.projection().columns[column].rewritten || of_other_row) {
+      out.KeyValue(column);
+    } else {
+      out.Copy(value);
+    }
+  };
+  if (!key.payload.is_object()) {
+    const ColumnIndex column = out.projection().key.front();
+    key.Write(
+        out,
+        [&] {
+          connect::WriteColumn(out, json::Object(key.schema), out.projection().columns[column]);
+        },
+        [&] { write_value(key.payload, column); });
+    return;
+  }
+  key.Write(
+      out, [&] { connect::WriteRowSchema(out, key.schema, ".Key"); },
+      [&] {
+        out.Edit(json::Object(key.payload), kKeepAll,
+                 [&](const json::Node& value) { write_value(value, out.IndexOf(value.name)); });
+      });
+}
+
+// Starts a wrapper and writes the schema, if every column of the key has one.
+bool StartWrapper(Encoding& out, const Wrapped& old_key) {
+  const json::Node& model = old_key.payload.has_value() ? old_key.schema : out.layout().row_schema;
+  if (!model.exists()) return false;
+  std::vector<Field> fields = connect::FieldsOf(old_key.schema);
+  std::ranges::move(connect::FieldsOf(out.layout().row_schema), std::back_inserter(fields));
+  const Projection& projection = out.projection();
+  const auto field_of = [&](ColumnIndex c) {
+    return connect::Find(fields, projection.columns[c].name);
+  };
+  if (!std::ranges::all_of(projection.key, field_of)) return false;
+
+  out.Literal(R"({"schema":{"type":"struct","fields":[)");
+  bool any = false;
+  for (const ColumnIndex column : projection.key) {
+    out.Next(any);
+    connect::WriteColumn(out, field_of(column)->schema, projection.columns[column]);
+  }
+  out.Literal(R"(],"optional":false)");
+  const std::string name = json::Object(model)["name"].Text();
+  if (name.ends_with(".Key") || name.ends_with(".Value")) {
+    out.Literal(R"(,"name":)");
+    out.DerivedName(std::string_view(name).substr(0, name.rfind('.')), ".Key");
+  }
+  out.Literal(R"(},"payload":)");
+  return true;
+}
+
+void BuildKey(Encoding& out, const Wrapped& old_key) {
+  const bool wrapped = StartWrapper(out, old_key);
+  bool any = false;
+  out.Literal("{");
+  for (const ColumnIndex column : out.projection().key) {
+    out.Next(any, out.projection().columns[column].name);
+    out.KeyValue(column);
+  }
+  out.Literal(wrapped ? "}}" : "}");
+}
+
+void CopyOpaqueKey(Encoding& out) {
+  if (std::ranges::any_of(out.projection().columns,
+                          [](auto& c) { return c.masked || c.dropped; })) {
+    Fail(
+        "the key is not an object of columns, so it could repeat a hidden value. Name its one "
+        "column in source.tables, as in {{key: [id]}}, or replace it with a `key` step");
+  }
+  out.Copy(out.layout().key);
+}
+
+}  // namespace
+
+void EncodeKey(Encoding& out) {
+  const Layout& layout = out.layout();
+  const Wrapped key = Wrapped::OfKey(layout.key);
+  if (layout.operation >= Operation::kTruncate) {
+    const bool unexpected = layout.operation == Operation::kTruncate && out.rules().has_steps;
+    if (layout.key.exists() && !unexpected) {
+      out.Copy(layout.key);
+    } else {
+      out.Literal("null");
+    }
+  } else if (out.projection().key_replaced ||
+             (!key.payload.has_value() && !out.projection().key.empty())) {
+    BuildKey(out, key);
+  } else if (layout.opaque_key) {
+    CopyOpaqueKey(out);
+  } else if (key.payload.has_value()) {
+    EditKey(out, key);
+  } else if (layout.key.exists() && !out.rules().has_steps) {
+    out.Copy(layout.key);
+  } else {
+    out.Literal("null");
+  }
+}
+
+}  // namespace tailrace

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "format/encoding.h"
+
+namespace tailrace {
+
+// Writes an event's key: the message's own with the steps applied, one built from the key columns,
+// or null. Every event of one row gets the same bytes, since queues partition and compact on them.
+void EncodeKey(Encoding& out);
+
+}  // namespace tailrace

@@ -1,0 +1,130 @@
+#include "format/record.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/fail.h"
+#include "format/key.h"
+
+namespace tailrace {
+namespace {
+
+constexpr auto kParts =
+    std::to_array<std::string_view>({"table", "topic", "key", "value", "headers"});
+constexpr auto kScalars =
+    std::to_array<std::string_view>({"shard", "partition", "offset", "timestamp", "position"});
+constexpr Members kRecord = {"record.", kParts, kScalars};
+
+// The members that every record of tailrace's has, in order.
+constexpr auto kAlwaysWritten = std::to_array<std::string_view>({"table", "shard", "key", "value"});
+
+struct Header {
+  std::string name;
+  json::Node value;
+};
+
+// A member of an object, or a [name, value] pair in a list, which lets a name repeat.
+Header HeaderOf(const json::Node& headers, const json::Node& child) {
+  if (headers.is_object()) return {child.name, child};
+  const std::vector<json::Node> pair = json::Children(child);
+  if (!child.is_array() || pair.size() != 2 || !pair[0].is_string()) {
+    Fail("\"headers\" must be an object, or a list of [name, value] pairs");
+  }
+  return {pair[0].Text(), pair[1]};
+}
+
+bool KeepsHeader(Encoding& out, std::string_view name) {
+  if (name != "__debezium.oldkey" && name != "__debezium.newkey") {
+    return name.starts_with("__debezium.context.") || out.AdmitsUnknown("headers.", name);
+  }
+  // It holds another row's key, as the source had it.
+  const Projection& projection = out.projection();
+  const auto changed = [](const Projection::Output& c) { return c.rewritten || c.dropped; };
+  const std::vector<ColumnIndex>& key = out.layout().schema.key;
+  if (projection.filtered || projection.key_replaced || !out.layout().has_table()) {
+    return !out.rules().has_steps;
+  }
+  if (key.empty()) return std::ranges::none_of(projection.columns, changed);
+  return std::ranges::none_of(key, [&](ColumnIndex c) { return changed(projection.columns[c]); });
+}
+
+void WriteMember(const Format& format, Encoding& out, std::string_view name) {
+  const Layout& layout = out.layout();
+  const json::Node& old = layout.record[name];
+  if (name == "value") {
+    if (out.rendering() == Rendering::kTombstone) {
+      out.Literal("null");
+    } else {
+      format.encode(out);
+    }
+  } else if (name == "key") {
+    EncodeKey(out);
+  } else if (name == "table" && layout.has_table() && (out.renamed() || !old.exists())) {
+    out.SubtableName(out.projection().table.Qualified());
+  } else if (name == "shard" && out.projection().shards > 0) {
+    out.Add({Program::Instruction::Code::kShard});
+  } else if (name == "topic") {
+    out.DerivedName(old);
+  } else if (name == "headers" && old.is_nested()) {
+    out.EditArray(
+        old, [&](const json::Node& child) { return KeepsHeader(out, HeaderOf(old, child).name); },
+        [&](const json::Node& child) { out.Copy(child); });
+  } else if (old.exists()) {
+    out.Copy(old);
+  } else {
+    out.Literal("null");
+  }
+}
+
+}  // namespace
+
+void DescribeRecord(Layout& layout) {
+  layout.record = json::Object(layout.exemplar.root());
+  const json::Object& record = layout.record;
+  if (!record["value"].exists()) {
+    Fail(
+        "the line has no \"value\", so it is not a record. For bare messages, set framing: value "
+        "on the source");
+  }
+  for (const std::string_view name : {"table", "topic"}) {
+    if (record[name].has_value() && !record[name].is_string()) {
+      Fail("the record's \"{}\" must be a string or null", name);
+    }
+  }
+  layout.key = record["key"];
+  layout.value = record["value"];
+  layout.topic = record["topic"].Text();
+  kRecord.MarkHoles(record, layout.exemplar);
+
+  const json::Node& headers = record["headers"];
+  if (headers.has_value() && !headers.is_nested()) HeaderOf(headers, headers);
+  for (const json::Node& child : json::Children(headers)) {
+    layout.exemplar.MarkHole(HeaderOf(headers, child).value);
+  }
+}
+
+void EncodeRecord(const Format& format, Encoding& out) {
+  const json::Object& record = out.layout().record;
+  const auto add_missing = [&](bool any) {
+    for (const std::string_view name : kAlwaysWritten) {
+      if (record[name].exists()) continue;
+      out.Next(any, name);
+      WriteMember(format, out, name);
+    }
+  };
+  if (record.members().empty()) {
+    out.Literal("{");
+    add_missing(false);
+    out.Literal("}");
+    return;
+  }
+  out.Edit(
+      record.node(), record.members(),
+      [&](const json::Node& member) { return out.Admits(kRecord, member); },
+      [&](const json::Node& member) { WriteMember(format, out, member.name); },
+      [&](bool any) {
+        if (out.rules().has_steps) add_missing(any);
+      });
+}
+
+}  // namespace tailrace

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/names.h"
+#include "config/options.h"
+#include "config/pattern.h"
+#include "model/schema.h"
+
+namespace tailrace {
+
+// What the user says of a table that the feed does not.
+struct TableHints {
+  struct OldRows {
+    bool full = false;
+    std::vector<std::string> columns;
+  };
+
+  std::vector<std::string> key;
+  std::optional<OldRows> old_rows;
+  NameMap<Type> types;
+  bool insert_only = false;
+  std::vector<config::RuleId> rules;  // The entries that this came from.
+
+  void Declare(config::Options& options);
+};
+
+// `source.tables`
+class TableCatalog {
+ public:
+  void Read(const config::Node& map);
+
+  // Merges every entry that matches. Where they disagree a name wins over a true pattern, and
+  // then the first listed.
+  [[nodiscard]] TableHints Find(const TableName& table) const;
+
+  // Whether an entry is spelt exactly so.
+  [[nodiscard]] bool Names(std::string_view table) const;
+
+ private:
+  struct Entry {
+    config::Pattern pattern;
+    TableHints hints;
+  };
+
+  std::vector<Entry> entries_;
+};
+
+}  // namespace tailrace

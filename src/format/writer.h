@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "format/placeholder.h"
+#include "format/program.h"
+#include "model/batch.h"
+#include "model/projection.h"
+
+namespace tailrace {
+
+// Runs programs for every format. It lists the spans of a chunk's output, and one kernel call
+// then copies them.
+class Writer {
+ public:
+  // One decoded and transformed message.
+  struct Subject {
+    const char* input;
+    const kernels::Token* tokens;
+    const Batch* batch;
+    const Projection* projection;
+    uint32_t old_row;
+    uint32_t new_row;
+  };
+
+  struct Mark {
+    size_t spans = 0;
+    size_t bytes = 0;
+  };
+
+  Writer(const Placeholder& placeholder, Arena& arena) : placeholder_(placeholder), arena_(arena) {}
+
+  // Adds one event. Throws if it needs a value that the message does not hold.
+  void Write(const Program& program, const Subject& subject, const Route& route);
+
+  [[nodiscard]] Mark mark() const { return end_; }
+  void Rewind(Mark mark) { end_ = mark; }
+
+  // Replaces the buffer's content with all that was written, and starts again.
+  void Flush(Buffer& output);
+
+ private:
+  [[nodiscard]] std::string_view Guarded(const Program::Instruction& instruction,
+                                         const Subject& subject) const;
+  [[nodiscard]] std::string_view ShardText(uint32_t shard);
+
+  const Placeholder& placeholder_;
+  Arena& arena_;
+  std::vector<std::string_view> spans_;
+  Mark end_;
+};
+
+}  // namespace tailrace

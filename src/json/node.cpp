@@ -1,0 +1,84 @@
+#include "json/node.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/names.h"
+#include "json/strings.h"
+#include "kernels/json.h"
+
+namespace tailrace::json {
+namespace {
+
+using kernels::ScanJson;
+using kernels::SkipBlanks;
+
+std::string_view Cause(const char* first, const char* mistake) {
+  if (mistake == first) return "this is not the start of a JSON value";
+  if (static_cast<unsigned char>(*mistake) >= 0x80) {
+    return "the text is not UTF-8, or lies outside a string";
+  }
+  if (*mistake < ' ') return "a control character is not escaped";
+  if (mistake[-1] == '\\') return "unknown escape";
+  return "unexpected character";
+}
+
+std::string_view ValueAt(const char* at) { return {at, ScanJson(at).end}; }
+
+}  // namespace
+
+std::string Node::Text() const {
+  return is_string() ? Unescape(raw.substr(1, raw.size() - 2)) : std::string();
+}
+
+Node ParseLine(std::string_view line) {
+  const char* first = SkipBlanks(line.data());
+  const kernels::JsonScan scan = ScanJson(first);
+  if (scan.too_deep) Fail("values are nested more than {} deep", kernels::kMaxJsonDepth);
+  if (!scan.valid && *scan.end == '\n') {
+    Fail<Unfinished>("invalid JSON: the line ends in the middle of a message");
+  }
+  if (!scan.valid) {
+    Fail("invalid JSON at byte {}: {}", scan.end - line.data() + 1, Cause(first, scan.end));
+  }
+  if (const char* rest = SkipBlanks(scan.end); *rest != '\n') {
+    Fail("invalid JSON at byte {}: more text follows the message", rest - line.data() + 1);
+  }
+  return {{first, scan.end}, {}, first};
+}
+
+std::vector<Node> Children(const Node& parent) {
+  std::vector<Node> children;
+  if (!parent.is_nested()) return children;
+  const char* last = parent.end() - 1;
+  for (const char* at = SkipBlanks(parent.begin() + 1); at < last;) {
+    Node& child = children.emplace_back(Node{ValueAt(at), {}, at});
+    if (parent.is_object()) {
+      child.name = child.Text();
+      child.raw = ValueAt(SkipBlanks(SkipBlanks(child.end()) + 1));
+    }
+    at = SkipBlanks(child.end());
+    if (at < last) at = SkipBlanks(at + 1);
+  }
+  return children;
+}
+
+Object::Object(const Node& node) : node_(node) {
+  if (!node.is_object()) return;
+  members_ = Children(node);
+  std::vector<std::string_view> names;
+  names.reserve(members_.size());
+  for (const Node& member : members_) names.emplace_back(member.name);
+  std::ranges::sort(names);
+  if (const auto repeat = std::ranges::adjacent_find(names); repeat != names.end()) {
+    Fail("the member {} is repeated in one object", Quoted(*repeat));
+  }
+}
+
+const Node& Object::operator[](std::string_view name) const {
+  static const Node kAbsent;
+  const auto member = std::ranges::find(members_, name, &Node::name);
+  return member == members_.end() ? kAbsent : *member;
+}
+
+}  // namespace tailrace::json

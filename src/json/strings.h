@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace tailrace::json {
+
+// Writes the text that the inside of a valid JSON string stands for, which is never longer, and
+// returns its end. Half a surrogate pair is valid JSON, and gets the three bytes of its number.
+char* Unescape(std::string_view escaped, char* out);
+[[nodiscard]] std::string Unescape(std::string_view escaped);
+
+enum class Escaping : uint8_t {
+  kMinimal,
+  kCanonical,  // Also <, >, &, U+2028 and U+2029, as Data Transfer does.
+};
+
+// Appends the inside of a JSON string.
+void AppendEscaped(std::string_view text, std::string& out, Escaping style = Escaping::kMinimal);
+[[nodiscard]] bool NeedsEscapes(std::string_view text);
+
+[[nodiscard]] std::string Quote(std::string_view text);
+
+// Writes at most four bytes and returns their end.
+char* EncodeUtf8(char32_t code, char* out);
+
+}  // namespace tailrace::json

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/arena.h"
+
+namespace tailrace {
+
+struct Instant {
+  static constexpr int64_t kSecondsInDay = 86'400;
+
+  int64_t seconds = 0;  // Since 1970, in UTC.
+  int32_t nanos = 0;
+  int32_t offset = 0;  // Of the zone that it was written in, in seconds.
+
+  // `count` is in units of 10^-scale seconds.
+  [[nodiscard]] static Instant FromCount(int64_t count, int32_t scale);
+
+  // Reads the longest RFC 3339 date or time at the front of `text`, and removes it. Seconds and
+  // the zone may be left out. Gives nothing if there is none, or it is not a real date.
+  [[nodiscard]] static std::optional<Instant> Consume(std::string_view& text);
+
+  // Truncated, and held within int64.
+  [[nodiscard]] int64_t Micros() const;
+};
+
+// These write the instant in its own zone; clear `offset` for UTC.
+[[nodiscard]] std::string_view DateText(const Instant& instant, Arena& arena);
+[[nodiscard]] std::string_view TimestampText(const Instant& instant, Arena& arena);
+
+// For a length of time, given as the instant that long after 1970.
+[[nodiscard]] std::string_view TimeOfDayText(const Instant& length, Arena& arena);
+[[nodiscard]] std::string_view IntervalText(const Instant& length, Arena& arena);
+
+}  // namespace tailrace

@@ -1,0 +1,184 @@
+#include "model/number.h"
+
+#include <openssl/bn.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <memory>
+
+#include "base/bytes.h"
+#include "base/fail.h"
+#include "base/names.h"
+
+namespace tailrace {
+namespace {
+
+// The value is 0.d1d2d3… times ten to the `magnitude`, where the digits may hold a point.
+struct Scientific {
+  int sign = 0;
+  int64_t magnitude = 0;
+  std::string_view digits;
+
+  explicit Scientific(std::string_view numeral) {
+    const size_t e = numeral.find_first_of("eE");
+    const std::string_view mantissa = numeral.substr(0, e);
+    const size_t first = mantissa.find_first_of("123456789");
+    if (first == std::string_view::npos) return;
+    sign = numeral.front() == '-' ? -1 : 1;
+    digits = mantissa.substr(first, mantissa.find_last_of("123456789") + 1 - first);
+    const size_t point = std::min(mantissa.find('.'), mantissa.size());
+    magnitude = static_cast<int64_t>(point - first) + (first > point ? 1 : 0);
+    if (e != std::string_view::npos) magnitude += Exponent(numeral.substr(e + 1));
+  }
+
+  static int64_t Exponent(std::string_view text) {
+    constexpr int64_t kLargest = int64_t{1} << 56;
+    int64_t exponent = 0;
+    for (const char c : text) {
+      if (IsDigit(c)) exponent = std::min(exponent * 10 + (c - '0'), kLargest);
+    }
+    return text.front() == '-' ? -exponent : exponent;
+  }
+};
+
+std::strong_ordering CompareDigits(std::string_view a, std::string_view b) {
+  for (;; a.remove_prefix(1), b.remove_prefix(1)) {
+    if (a.starts_with('.')) a.remove_prefix(1);
+    if (b.starts_with('.')) b.remove_prefix(1);
+    if (a.empty() || b.empty()) return a.size() <=> b.size();
+    if (a.front() != b.front()) return a.front() <=> b.front();
+  }
+}
+
+template <typename Float>
+Float Round(std::string_view numeral) {
+  if (numeral.starts_with('+')) numeral.remove_prefix(1);
+  Float value = 0;
+  if (std::from_chars(numeral.begin(), numeral.end(), value).ec == std::errc()) return value;
+  const Scientific number(numeral);
+  value = number.magnitude > 0 ? std::numeric_limits<Float>::infinity() : 0;
+  return number.sign < 0 ? -value : value;
+}
+
+template <typename Float>
+std::string_view ShortestText(Float value, Arena& arena) {
+  if (std::isnan(value)) return arena.Copy("NaN");
+  if (std::isinf(value)) return arena.Copy(value > 0 ? "+Inf" : "-Inf");
+  const Float size = std::abs(value);
+  const bool plain = size == 0 || (size >= static_cast<Float>(1e-4) && size < 1e6);
+  const std::span<char> text = arena.Allocate(32);
+  const auto style = plain ? std::chars_format::fixed : std::chars_format::scientific;
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value, style).ptr};
+}
+
+std::string_view MagnitudeDigits(std::string_view bytes, bool negative, Arena& arena) {
+  if (bytes.size() <= sizeof(uint64_t)) {
+    uint64_t value = negative ? ~uint64_t{0} : 0;
+    for (const char byte : bytes) value = (value << 8) | static_cast<uint8_t>(byte);
+    char* digits = arena.Allocate(20).data();
+    return {digits, std::to_chars(digits, digits + 20, negative ? 0 - value : value).ptr};
+  }
+  const std::span<uint8_t> magnitude = arena.Allocate<uint8_t>(bytes.size());
+  std::ranges::transform(bytes, magnitude.begin(), [&](char c) { return negative ? ~c : c; });
+  const std::unique_ptr<BIGNUM, decltype(&BN_free)> number(
+      BN_bin2bn(magnitude.data(), static_cast<int>(magnitude.size()), nullptr), BN_free);
+  if (number == nullptr || BN_add_word(number.get(), negative ? 1 : 0) != 1) throw std::bad_alloc();
+  const auto release = [](char* text) { OPENSSL_free(text); };
+  const std::unique_ptr<char, decltype(release)> digits(BN_bn2dec(number.get()), release);
+  if (digits == nullptr) throw std::bad_alloc();
+  return arena.Copy(digits.get());
+}
+
+}  // namespace
+
+bool IsNumeral(std::string_view text) {
+  const auto skip = [&](std::string_view one_of) {
+    const bool found = !text.empty() && one_of.find(text.front()) != std::string_view::npos;
+    text.remove_prefix(found ? 1 : 0);
+    return found;
+  };
+  const auto skip_digits = [&] {
+    const size_t count = std::ranges::find_if_not(text, IsDigit) - text.begin();
+    text.remove_prefix(count);
+    return count > 0;
+  };
+  skip("+-");
+  if (!skip_digits() || (skip(".") && !skip_digits())) return false;
+  if (!skip("eE")) return text.empty();
+  skip("+-");
+  return skip_digits() && text.empty();
+}
+
+std::optional<double> ParseNonFinite(std::string_view text) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const auto is_one_of = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::any_of(names, [&](auto name) { return EqualIgnoringCase(text, name); });
+  };
+  if (is_one_of({"nan"})) return std::numeric_limits<double>::quiet_NaN();
+  if (is_one_of({"inf", "+inf", "infinity", "+infinity", "positive_infinity"})) return kInfinity;
+  if (is_one_of({"-inf", "-infinity", "negative_infinity"})) return -kInfinity;
+  return std::nullopt;
+}
+
+double ToDouble(std::string_view numeral) {
+  // Up to 15 digits and their power of ten are both exact, so one division rounds correctly.
+  static constexpr auto kPowers = std::to_array(
+      {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15});
+  if (numeral.size() >= kPowers.size()) return Round<double>(numeral);
+  const bool negative = numeral.front() == '-';
+  int64_t unscaled = 0;
+  size_t places = 0;
+  for (size_t i = negative ? 1 : 0; i < numeral.size(); ++i) {
+    if (IsDigit(numeral[i])) {
+      unscaled = unscaled * 10 + (numeral[i] - '0');
+    } else if (numeral[i] == '.') {
+      places = numeral.size() - i - 1;
+    } else {
+      return Round<double>(numeral);
+    }
+  }
+  const double value = static_cast<double>(unscaled) / kPowers[places];
+  return negative ? -value : value;
+}
+
+float ToFloat(std::string_view numeral) { return Round<float>(numeral); }
+
+std::strong_ordering CompareNumerals(std::string_view a, std::string_view b) {
+  if (a == b) return std::strong_ordering::equal;
+  const Scientific left(a);
+  const Scientific right(b);
+  if (left.sign != right.sign) return left.sign <=> right.sign;
+  const std::strong_ordering order = left.magnitude != right.magnitude
+                                         ? left.magnitude <=> right.magnitude
+                                         : CompareDigits(left.digits, right.digits);
+  return left.sign < 0 ? 0 <=> order : order;
+}
+
+std::string_view FloatText(float value, Arena& arena) { return ShortestText(value, arena); }
+std::string_view FloatText(double value, Arena& arena) { return ShortestText(value, arena); }
+
+std::string_view DecimalText(std::string_view unscaled, int64_t scale, Arena& arena) {
+  // PostgreSQL's limits, which are the widest. Converting to decimal takes quadratic time.
+  constexpr size_t kMostBytes = size_t{64} << 10;
+  constexpr int64_t kMostPlaces = 131'072;
+  if (unscaled.size() > kMostBytes || scale > kMostPlaces || scale < -kMostPlaces) {
+    Fail("the decimal has more digits than any database allows");
+  }
+  const bool negative = !unscaled.empty() && (unscaled.front() & 0x80) != 0;
+  const std::string_view digits = MagnitudeDigits(unscaled, negative, arena);
+  char* const text = arena.Allocate(digits.size() + std::abs(scale) + 3).data();
+  char* out = std::fill_n(text, negative ? 1 : 0, '-');
+  if (scale <= 0) {
+    return {text, std::fill_n(std::ranges::copy(digits, out).out, digits == "0" ? 0 : -scale, '0')};
+  }
+  const int64_t whole = std::ssize(digits) - scale;
+  out = whole > 0 ? std::copy_n(digits.data(), whole, out) : std::fill_n(out, 1, '0');
+  *out++ = '.';
+  out = std::fill_n(out, std::max<int64_t>(-whole, 0), '0');
+  return {text, std::ranges::copy(digits.substr(std::max<int64_t>(whole, 0)), out).out};
+}
+
+}  // namespace tailrace

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/arena.h"
+
+// Numbers as text. A numeral is digits with an optional sign, fraction and exponent.
+
+namespace tailrace {
+
+[[nodiscard]] bool IsNumeral(std::string_view text);
+
+// NaN or an infinity, as databases and Debezium spell them.
+[[nodiscard]] std::optional<double> ParseNonFinite(std::string_view text);
+
+// The nearest value. Rounding keeps order, so only numerals that round alike need CompareNumerals.
+[[nodiscard]] double ToDouble(std::string_view numeral);
+[[nodiscard]] float ToFloat(std::string_view numeral);
+
+// Exact, at any size.
+[[nodiscard]] std::strong_ordering CompareNumerals(std::string_view a, std::string_view b);
+
+// The shortest digits that give the value back, with an exponent outside [1e-4, 1e6).
+[[nodiscard]] std::string_view FloatText(float value, Arena& arena);
+[[nodiscard]] std::string_view FloatText(double value, Arena& arena);
+
+// `unscaled` is a big-endian two's complement integer. Throws if it is larger than any database's.
+[[nodiscard]] std::string_view DecimalText(std::string_view unscaled, int64_t scale, Arena& arena);
+
+}  // namespace tailrace

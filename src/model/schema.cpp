@@ -1,0 +1,35 @@
+#include "model/schema.h"
+
+#include <xxhash.h>
+
+#include <type_traits>
+
+namespace tailrace {
+
+uint64_t Schema::Fingerprint() const {
+  std::string bytes;
+  const auto add = [&]<typename T>(const T& value) {
+    static_assert(std::is_scalar_v<T>);
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  };
+  const auto add_name = [&](const std::string& name) {
+    add(name.size());
+    bytes += name;
+  };
+  add_name(table.space);
+  add_name(table.name);
+  add(coverage);
+  add(insert_only);
+  add(columns.size());
+  for (const Column& column : columns) {
+    add_name(column.name);
+    add(column.type.kind);
+    add(column.type.scale);
+    add(column.present);
+    add(column.real_in_old_row);
+  }
+  for (const ColumnIndex column : key) add(column);
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
+}  // namespace tailrace

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/type.h"
+
+namespace tailrace {
+
+struct TableName {
+  std::string space;  // The schema, or the database where there are no schemas. May be empty.
+  std::string name;
+
+  // Splits at the first dot.
+  static TableName Parse(std::string_view qualified) {
+    const size_t dot = qualified.find('.');
+    if (dot == std::string_view::npos) return {{}, std::string(qualified)};
+    return {std::string(qualified.substr(0, dot)), std::string(qualified.substr(dot + 1))};
+  }
+
+  // The last two parts of a dotted name, such as a topic.
+  static TableName ParseEnding(std::string_view dotted) {
+    const size_t last_dot = dotted.rfind('.');
+    if (last_dot == 0 || last_dot == std::string_view::npos) return Parse(dotted);
+    return Parse(dotted.substr(dotted.rfind('.', last_dot - 1) + 1));
+  }
+
+  [[nodiscard]] std::string Qualified() const { return space.empty() ? name : space + '.' + name; }
+
+  bool operator==(const TableName&) const = default;
+};
+
+// A column is known by its position in a schema.
+using ColumnIndex = uint32_t;
+
+struct Column {
+  std::string name;
+  Type type;
+  bool present = true;          // If not, only the configuration names it.
+  bool real_in_old_row = true;  // If not, an old row holds filler here, or nothing.
+
+  bool operator==(const Column&) const = default;
+};
+
+// What one message tells of its table. Plans are made for each distinct schema.
+struct Schema {
+  // What it means that a column is not listed.
+  enum class Coverage : uint8_t {
+    kComplete,  // The table lacks it.
+    kPartial,   // Nothing: this is an old row or a key.
+    kSparse,    // It is NULL in this row.
+    kNoRow,     // Nothing, and the message holds no values.
+    kOpaque,    // The row is a document that the format cannot take apart.
+  };
+
+  TableName table;
+  std::vector<Column> columns;
+  Coverage coverage = Coverage::kComplete;
+  std::vector<ColumnIndex> key;       // Empty if unknown.
+  std::vector<std::string> declared;  // The columns that `types` lists, present or not.
+  bool insert_only = false;
+
+  bool operator==(const Schema&) const = default;
+  [[nodiscard]] uint64_t Fingerprint() const;
+
+  [[nodiscard]] bool InKey(ColumnIndex column) const {
+    return std::ranges::find(key, column) != key.end();
+  }
+  [[nodiscard]] bool Declares(std::string_view column) const {
+    return std::ranges::find(declared, column) != declared.end();
+  }
+};
+
+}  // namespace tailrace

@@ -1,0 +1,188 @@
+#include "model/value.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <string>
+
+#include "base/base64.h"
+#include "base/fail.h"
+#include "json/canonical.h"
+#include "json/node.h"
+#include "json/strings.h"
+#include "kernels/json.h"
+#include "model/number.h"
+
+namespace tailrace {
+namespace {
+
+using Kind = Type::Kind;
+
+[[noreturn]] void Misfit(Type type, std::string_view hint = {}) {
+  Fail("the value is not a valid {}{}", type.Describe(), hint);
+}
+
+std::optional<int64_t> ParseInteger(std::string_view text) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
+}
+
+std::string_view Bytes(std::string_view base64, Type type, Arena& arena) {
+  const std::optional<std::string_view> bytes = DecodeBase64(base64, arena);
+  if (!bytes) Misfit(type, ": it is not base64");
+  return *bytes;
+}
+
+// Debezium's {"scale": 2, "value": "MDk="}.
+std::string_view VariableDecimalText(const Cell& cell, Type type, Arena& arena) {
+  const json::Object decimal(json::Node{cell.json()});
+  const std::optional<int64_t> scale = ParseInteger(decimal["scale"].raw);
+  if (!scale || !decimal["value"].is_string()) Misfit(type);
+  return DecimalText(Bytes(decimal["value"].Text(), type, arena), *scale, arena);
+}
+
+std::string_view NumberText(const Cell& cell, Type type, Arena& arena) {
+  if (cell.is_number()) return cell.json();
+  if (!cell.is_string()) return VariableDecimalText(cell, type, arena);
+  const std::string_view text = StringContent(cell, arena);
+  if (type.kind == Kind::kDecimal) return DecimalText(Bytes(text, type, arena), type.scale, arena);
+  if (IsNumeral(text)) return text;
+  const std::optional<double> non_finite = ParseNonFinite(text);
+  if (!non_finite) Misfit(type, "; for Connect's base64, declare it as decimal(p,s)");
+  return FloatText(*non_finite, arena);
+}
+
+std::string_view BinaryFloatText(const Cell& cell, Type type, Arena& arena) {
+  const std::string_view text = NumberText(cell, type, arena);
+  if (!IsNumeral(text)) return text;
+  return type.kind == Kind::kFloat ? FloatText(ToFloat(text), arena)
+                                   : FloatText(ToDouble(text), arena);
+}
+
+std::string_view BooleanText(const Cell& cell, Type type, Arena& arena) {
+  if (cell.is_boolean()) return cell.json();
+  const std::string_view text = cell.is_string() ? StringContent(cell, arena) : cell.json();
+  if (text == "1" || text == "true") return arena.Copy("true");
+  if (text == "0" || text == "false") return arena.Copy("false");
+  Misfit(type);
+}
+
+Instant CountedTime(const Cell& cell, Type type) {
+  const std::optional<int64_t> count = ParseInteger(cell.json());
+  if (!count) Misfit(type);
+  if (type.scale == Type::kNoUnit) {
+    Fail("the value is an integer, so its type needs a unit, as in {}(us)", type.Describe());
+  }
+  if (type.kind != Kind::kDate) return Instant::FromCount(*count, type.scale);
+  if (*count != static_cast<int32_t>(*count)) Misfit(type, ": an integer date counts days");
+  return {*count * Instant::kSecondsInDay};
+}
+
+// 1 or -1 for PostgreSQL's infinite times, and 0 for any other.
+int Infinity(const Cell& cell) {
+  const std::string_view json = cell.json();
+  if (json == "9223372036825200000" || json == R"("infinity")") return 1;
+  if (json == "-9223372036832400000" || json == R"("-infinity")") return -1;
+  return 0;
+}
+
+Instant FiniteTime(const Cell& cell, Type type, Arena& arena) {
+  if (!cell.is_string()) return CountedTime(cell, type);
+  std::string_view text = StringContent(cell, arena);
+  const std::optional<Instant> instant = Instant::Consume(text);
+  if (!instant || !text.empty()) Misfit(type, ": it is not RFC 3339 text");
+  return *instant;
+}
+
+std::string_view TimeText(const Cell& cell, Type type, Zone zone, Arena& arena) {
+  if (const int sign = Infinity(cell)) return arena.Copy(sign > 0 ? "infinity" : "-infinity");
+  Instant instant = FiniteTime(cell, type, arena);
+  if (zone == Zone::kUtc) instant.offset = 0;
+  return type.kind == Kind::kDate ? DateText(instant, arena) : TimestampText(instant, arena);
+}
+
+// A string that does not hold JSON is taken as a JSON string.
+std::string_view JsonInText(const Cell& cell, Arena& arena) {
+  const std::string_view text = StringContent(cell, arena);
+  // The scanner reads one line, and to JSON a carriage return is as good as a line feed.
+  char* const line = arena.Allocate(text.size() + 1).data();
+  *std::ranges::replace_copy(text, line, '\n', '\r').out = '\n';
+  const char* first = kernels::SkipBlanks(line);
+  const kernels::JsonScan scan = kernels::ScanJson(first);
+  const bool holds_json = scan.valid && *kernels::SkipBlanks(scan.end) == '\n';
+  return json::Canonical(holds_json ? std::string_view(first, scan.end) : cell.json(), arena);
+}
+
+}  // namespace
+
+std::string_view StringContent(const Cell& cell, Arena& arena) {
+  const std::string_view inside(cell.data + 1, cell.size - 2);
+  if (!cell.escaped) return inside;
+  char* text = arena.Allocate(inside.size()).data();
+  return {text, json::Unescape(inside, text)};
+}
+
+std::string_view DecodeText(const Cell& cell, Type type, Zone zone, Arena& arena) {
+  switch (type.kind) {
+    case Kind::kUnknown:
+    case Kind::kText:
+      if (cell.is_nested()) return json::Canonical(cell.json(), arena);
+      return cell.is_string() ? StringContent(cell, arena) : cell.json();
+    case Kind::kBoolean:
+      return BooleanText(cell, type, arena);
+    case Kind::kNumber:
+    case Kind::kDecimal:
+      return NumberText(cell, type, arena);
+    case Kind::kFloat:
+    case Kind::kDouble:
+      return BinaryFloatText(cell, type, arena);
+    case Kind::kBytes:
+      if (!cell.is_string()) Misfit(type);
+      return Bytes(StringContent(cell, arena), type, arena);
+    case Kind::kDate:
+    case Kind::kTimestamp:
+      return TimeText(cell, type, zone, arena);
+    case Kind::kTimeOfDay:
+    case Kind::kInterval:
+      if (cell.is_string()) return StringContent(cell, arena);
+      return (type.kind == Kind::kInterval ? IntervalText : TimeOfDayText)(CountedTime(cell, type),
+                                                                           arena);
+    case Kind::kJsonInText:
+      if (cell.is_string()) return JsonInText(cell, arena);
+      break;
+    case Kind::kJson:
+      break;
+  }
+  return json::Canonical(cell.json(), arena);
+}
+
+int64_t ValueMicros(const Cell& cell, Type type, Arena& arena) {
+  if (const int sign = Infinity(cell)) return sign * std::numeric_limits<int64_t>::max();
+  Instant instant = FiniteTime(cell, type, arena);
+  if (type.kind == Kind::kDate) {
+    constexpr int64_t kDay = Instant::kSecondsInDay;
+    instant = {instant.seconds - (instant.seconds % kDay + kDay) % kDay};
+  }
+  return instant.Micros();
+}
+
+std::string_view Escaped(std::string_view text, Arena& arena) {
+  if (!json::NeedsEscapes(text)) return text;
+  thread_local std::string escaped;
+  escaped.clear();
+  json::AppendEscaped(text, escaped);
+  return arena.Copy(escaped);
+}
+
+void SetString(Cell& cell, std::string_view text, Arena& arena) {
+  const std::string_view inside = Escaped(text, arena);
+  const std::span<char> quoted = arena.Allocate(inside.size() + 2);
+  std::ranges::copy(inside, quoted.begin() + 1);
+  quoted.front() = quoted.back() = '"';
+  cell.Replace({quoted.data(), quoted.size()}, inside.size() != text.size());
+}
+
+}  // namespace tailrace

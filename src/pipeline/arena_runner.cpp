@@ -1,0 +1,49 @@
+#include "pipeline/arena_runner.h"
+
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
+#include <sched.h>
+
+#include <optional>
+
+namespace tailrace {
+namespace {
+
+// Keeps the calling thread on one CPU while it lives. A failure only costs speed.
+class Pin {
+ public:
+  explicit Pin(unsigned cpu) {
+    ::sched_getaffinity(0, sizeof(before_), &before_);
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET(cpu, &only);
+    ::sched_setaffinity(0, sizeof(only), &only);
+  }
+  Pin(const Pin&) = delete;
+  Pin& operator=(const Pin&) = delete;
+  ~Pin() { ::sched_setaffinity(0, sizeof(before_), &before_); }
+
+ private:
+  cpu_set_t before_{};
+};
+
+}  // namespace
+
+void RunCrew(const Crew& crew, const std::function<void(unsigned worker)>& work) {
+  const auto run_pinned = [&](unsigned worker) {
+    std::optional<Pin> pin;
+    if (!crew.cpus.empty()) pin.emplace(crew.cpus[worker % crew.cpus.size()]);
+    work(worker);
+  };
+  const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, crew.workers);
+  tbb::task_arena(static_cast<int>(crew.workers)).execute([&] {
+    tbb::task_group group;
+    for (unsigned worker = 1; worker < crew.workers; ++worker) {
+      group.run([&run_pinned, worker] { run_pinned(worker); });
+    }
+    group.run_and_wait([&] { run_pinned(0); });
+  });
+}
+
+}  // namespace tailrace

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/buffer.h"
+#include "sink/sink.h"
+#include "source/source.h"
+#include "transform/plan.h"
+
+namespace tailrace {
+
+// Something about one event that depends on history, and so is left to the ordered stage.
+struct Note {
+  enum class Kind : uint8_t {
+    kFailure,           // The event is bad. `value` indexes the chunk's failures.
+    kSchema,            // A plan is used that the table's earlier schemas may speak against.
+    kSubtable,          // A row goes to a subtable that may be new.
+    kDeleted,           // The tombstone for the key with hash `value` is to be absorbed.
+    kWritten,           // That key is in use again, so its next tombstone is a delete of its own.
+    kTombstone,         // The event, with its other notes, is void if it follows its delete.
+    kUnnamedTable,      // The event's table is only a guess.
+    kUnplaced,          // A tombstone lacks a column that a step needs.
+    kDeleteEverywhere,  // The event's messages have marks for the subtable or the shard.
+    kTruncate,          // Likewise.
+  };
+
+  Kind kind;
+  uint32_t line;  // In the chunk, from 0.
+  uint32_t earlier_events;
+  uint32_t first_message;  // The event's output.
+  uint32_t end_message;
+  const Plan* plan = nullptr;
+  uint64_t value = 0;
+  Plan::Use need{};
+  const std::string* subtable = nullptr;  // As a route has it.
+};
+
+// What travels through the pipeline: a piece of input, and then its output.
+struct Chunk {
+  uint64_t sequence = 0;
+  Input input;
+
+  uint32_t lines = 0;
+  uint32_t events = 0;
+  Buffer output;
+  std::vector<Message> messages;
+  std::vector<Note> notes;
+  std::vector<std::string> failures;
+  // Keeps alive the plans and destinations that these point to.
+  std::shared_ptr<const void> referents;
+
+  void Clear() {
+    // A rare huge message must not keep its memory for the rest of the run.
+    constexpr size_t kLargestKept = size_t{32} << 20;
+    if (input.buffer.capacity() + output.capacity() > kLargestKept) *this = {sequence};
+    input.Clear();
+    lines = events = 0;
+    messages.clear();
+    notes.clear();
+    failures.clear();
+    referents.reset();
+  }
+};
+
+}  // namespace tailrace

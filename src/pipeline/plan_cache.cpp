@@ -1,0 +1,125 @@
+#include "pipeline/plan_cache.h"
+
+#include <algorithm>
+
+#include "format/connect.h"
+#include "format/derived_name.h"
+#include "format/record.h"
+#include "json/strings.h"
+
+namespace tailrace {
+namespace {
+
+// Enough for thousands of tables. Sizes are estimates.
+constexpr size_t kMostBytes = size_t{128} << 20;
+constexpr size_t kBytesForEachColumn = 256;
+constexpr size_t kBytesForEachEntry = 512;
+
+}  // namespace
+
+PlanCache::PlanCache(const Job& job, Tally& tally)
+    : job_(job),
+      tally_(tally),
+      decoder_(job.settings.source.feed, job.settings.limits.message_bytes, job.predict) {}
+
+bool PlanCache::full() const { return bytes_ + decoder_.bytes() > kMostBytes; }
+
+Recipe& PlanCache::AddRecipe(uint32_t number) {
+  const Layout& layout = decoder_.layout(number);
+  Recipe& recipe = *recipes_.emplace_back(std::make_unique<Recipe>());
+  bytes_ += sizeof(Recipe) + sizeof(Layout);
+  recipe.layout = &layout;
+  recipe.operation = layout.operation;
+  if (layout.has_table()) {
+    tally_.matched_rules.insert(layout.matched_rules.begin(), layout.matched_rules.end());
+    Join(recipe, PlanFor(layout.schema));
+  } else {
+    recipe.destination = Destination({}, layout.topic, false);
+  }
+  return recipe;
+}
+
+void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
+  const Layout& layout = *recipe.layout;
+  const Plan& plan = cached.plan;
+  const Projection& projection = plan.projection;
+  recipe.cached = &cached;
+  recipe.destination =
+      Destination(projection.table.Qualified(),
+                  FollowRename(layout.topic, layout.schema.table, projection.table), true);
+  if (job_.path_shows_shard && projection.shards == 0) {
+    recipe.recorded_shard = layout.exemplar.SlotOf(layout.record["shard"]);
+  }
+  if (layout.operation == Operation::kTruncate) return;
+  if (plan.dropped_by == kNoStep && plan.problems.empty()) {
+    recipe.reader.emplace(layout, projection, job_.placeholder);
+  }
+
+  const bool has_key = connect::Wrapped::OfKey(layout.key).payload.has_value();
+  const bool keyed_output = job_.settings.keyed_output();
+  const bool key_needs_types =
+      layout.untyped_key && std::ranges::any_of(layout.schema.key, [&](ColumnIndex column) {
+        return layout.schema.columns[column].type.is_logical() &&
+               (plan.routes || projection.columns[column].rewritten);
+      });
+  recipe.keying = {.key_decides_place = plan.routes || (keyed_output && !has_key),
+                   .writes_tombstones = keyed_output && has_key,
+                   .replaces_tombstones = !keyed_output || !plan.keys_place_rows ||
+                                          key_needs_types ||
+                                          (layout.unnamed_in_record && job_.rules.has_steps)};
+  recipe.tracks_key =
+      has_key && !layout.schema.insert_only &&
+      (recipe.keying.replaces_tombstones || layout.operation == Operation::kTombstone);
+  if (!recipe.tracks_key) return;
+  recipe.key_begin = layout.exemplar.AnchorOf(layout.key.begin());
+  recipe.key_end = layout.exemplar.AnchorOf(layout.key.end());
+  recipe.key_seed = Destination(layout.record["table"].Text(), layout.topic, true).hash;
+}
+
+CachedPlan& PlanCache::PlanFor(const Schema& schema) {
+  const uint64_t fingerprint = schema.Fingerprint();
+  // The hash alone must not choose the plan: a collision could switch a mask off.
+  for (auto [entry, end] = plans_.equal_range(fingerprint); entry != end; ++entry) {
+    if (entry->second.plan.schema == schema) return entry->second;
+  }
+  Plan plan = job_.chain.Compile(schema, job_.settings.keyed_output());
+  tally_.matched_rules.insert(plan.matched_rules.begin(), plan.matched_rules.end());
+  bytes_ += sizeof(CachedPlan) + kBytesForEachEntry + kBytesForEachColumn * schema.columns.size();
+  return plans_.emplace(fingerprint, CachedPlan{std::move(plan)})->second;
+}
+
+Program PlanCache::Compile(const Recipe& recipe, Rendering rendering) {
+  static const Projection kNoTable;
+  const Projection& projection =
+      recipe.cached != nullptr ? recipe.cached->plan.projection : kNoTable;
+  const Format& format = *job_.settings.source.feed.format;
+  const bool keyed_output = job_.settings.keyed_output();
+  // Without its key, a tombstone can be written only as a delete.
+  if (recipe.operation == Operation::kTombstone && !keyed_output) {
+    rendering = Rendering::kKeyOnlyDelete;
+  }
+  Encoding out(*recipe.layout, projection, rendering, job_.rules, tally_.removed_members);
+  if (keyed_output) {
+    EncodeRecord(format, out);
+  } else {
+    format.encode(out);
+  }
+  out.Literal("\n");
+  return out.Finish();
+}
+
+std::pair<const std::string, Recipe::Subtable>& PlanCache::SubtableFor(Recipe& recipe,
+                                                                       std::string_view name) {
+  if (const auto known = recipe.subtables.find(name); known != recipe.subtables.end())
+    return *known;
+  bytes_ += kBytesForEachEntry + 3 * name.size();
+  return *recipe.subtables.emplace(name, Recipe::Subtable{SubtableOf(recipe.destination, name)})
+              .first;
+}
+
+Destination SubtableOf(const Destination& parent, std::string_view subtable) {
+  const std::string suffix = json::Unescape(subtable);
+  return {parent.table + suffix, parent.topic.empty() ? "" : parent.topic + suffix, true};
+}
+
+}  // namespace tailrace

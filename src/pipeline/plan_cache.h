@@ -1,0 +1,97 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "base/names.h"
+#include "format/decoder.h"
+#include "format/image_reader.h"
+#include "format/program.h"
+#include "pipeline/job.h"
+#include "pipeline/tally.h"
+#include "sink/sink.h"
+#include "transform/router.h"
+
+namespace tailrace {
+
+// A plan, and its batch in the chunk at hand.
+struct CachedPlan {
+  Plan plan;
+  bool noted = false;  // The ordered stage has been told of it.
+  uint32_t events = 0;
+  uint32_t rows = 0;
+  Batch batch;
+};
+
+// A layout joined with its plan: all that is needed to transform a message of one shape.
+struct Recipe {
+  struct Subtable {
+    Destination destination;
+    bool noted = false;
+  };
+
+  const Layout* layout = nullptr;
+  Operation operation = Operation::kMarker;
+  CachedPlan* cached = nullptr;       // Null for a message of no table.
+  std::optional<ImageReader> reader;  // Only if its rows go through the steps.
+  Router::Keying keying;
+  Destination destination;
+  NameMap<Subtable> subtables;
+  std::array<std::optional<Program>, kRenderings> programs;
+
+  // For matching tombstones with their deletes.
+  bool tracks_key = false;
+  Anchor key_begin;
+  Anchor key_end;
+  uint64_t key_seed = 0;
+
+  Slot recorded_shard = 0;  // If the sink's path needs it, and no step replaces it.
+};
+
+// All that one worker has learnt. Nothing in it depends on history, so it can be thrown away
+// whenever it grows too large. What it hands out stays where it is for as long as it lives.
+class PlanCache {
+ public:
+  PlanCache(const Job& job, Tally& tally);
+
+  [[nodiscard]] Decoder& decoder() { return decoder_; }
+  [[nodiscard]] bool full() const;
+
+  [[nodiscard]] Recipe& RecipeFor(uint32_t layout) {
+    return layout < recipes_.size() ? *recipes_[layout] : AddRecipe(layout);
+  }
+
+  // Throws if the message cannot be written that way.
+  [[nodiscard]] const Program& ProgramFor(Recipe& recipe, Rendering rendering) {
+    std::optional<Program>& program = recipe.programs[static_cast<size_t>(rendering)];
+    if (!program) [[unlikely]] {
+      program = Compile(recipe, rendering);
+    }
+    return *program;
+  }
+
+  [[nodiscard]] std::pair<const std::string, Recipe::Subtable>& SubtableFor(Recipe& recipe,
+                                                                            std::string_view name);
+
+ private:
+  Recipe& AddRecipe(uint32_t number);
+  void Join(Recipe& recipe, CachedPlan& cached) const;
+  CachedPlan& PlanFor(const Schema& schema);
+  Program Compile(const Recipe& recipe, Rendering rendering);
+
+  const Job& job_;
+  Tally& tally_;
+  Decoder decoder_;
+  std::vector<std::unique_ptr<Recipe>> recipes_;
+  std::unordered_multimap<uint64_t, CachedPlan> plans_;
+  size_t bytes_ = 0;
+};
+
+// Where a subtable's messages go. `subtable` is as a route has it.
+[[nodiscard]] Destination SubtableOf(const Destination& parent, std::string_view subtable);
+
+}  // namespace tailrace

@@ -1,0 +1,57 @@
+#include <fmt/core.h>
+
+#include "pipeline/settings.h"
+#include "tailrace/pipeline.h"
+#include "transform/steps/steps.h"
+
+namespace tailrace {
+namespace {
+
+constexpr std::string_view kIntroduction = R"(# Configuration reference
+
+`tailrace reference` prints this page from the options' declarations.
+
+- An unknown key or a repeated key is an error.
+- Any single value may be `{env: NAME}` or `{file: PATH}`. Line ends at the end of such a file are not part of the value.
+- Paths are relative to the pipeline file.
+- *Patterns* are RE2 and must match the whole name. *Names* are exact. Each is one value or a list.
+)";
+
+template <typename Declare>
+std::string Section(std::string_view heading, std::string_view help, const Declare& declare) {
+  config::Options options;
+  declare(options);
+  return fmt::format("\n{}\n{}{}{}", heading, help.empty() ? "" : fmt::format("\n{}\n", help),
+                     options.empty() ? "" : "\n", options.empty() ? "" : options.MarkdownTable());
+}
+
+template <typename T>
+std::string Section(std::string_view heading, std::string_view help = {}) {
+  T defaults;
+  return Section(heading, help, [&](config::Options& options) { defaults.Declare(options); });
+}
+
+}  // namespace
+
+std::string Pipeline::Reference() {
+  std::string page(kIntroduction);
+  page += Section<Settings>("## Top level");
+  page += Section<SourceSettings>("## `source`");
+  page += Section<TableHints>(
+      "### An entry of `source.tables`",
+      "Every entry that matches a table applies. Where they disagree, a plain name wins over a "
+      "pattern, and then the first listed.");
+  page += Section<SinkSettings>("## `sink`");
+  page += Section<Limits>("## `limits`");
+  Chain::Link link{};
+  page += Section("## `transforms`", "Every step but `rename` takes these keys.",
+                  [&](config::Options& options) { link.DeclareSelection(options); });
+  for (const StepKind* kind : kStepKinds) {
+    const std::unique_ptr<Step> step = kind->make();
+    page += Section(fmt::format("### `{}`", kind->name), kind->help,
+                    [&](config::Options& options) { step->Declare(options); });
+  }
+  return page;
+}
+
+}  // namespace tailrace

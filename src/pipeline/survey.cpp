@@ -1,0 +1,91 @@
+#include "pipeline/survey.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "transform/router.h"
+
+namespace tailrace {
+namespace {
+
+constexpr size_t kMostErrors = 50;
+
+// Rows of plain JSON differ in their fields, and are shown as one table that has them all.
+void MergeColumns(TableReport& into, const TableReport& from) {
+  for (const ColumnReport& column : from.columns) {
+    if (std::ranges::count(into.columns, column.name, &ColumnReport::name) == 0) {
+      into.columns.push_back(column);
+    }
+  }
+}
+
+}  // namespace
+
+Sequencer::Observer Survey::observer() {
+  return {[this](const Plan& plan) { AddPlan(plan); },
+          [this](const std::string& place, const std::string& cause) {
+            if (causes_.size() < kMostErrors && causes_.insert(cause).second) {
+              report_.errors.push_back(place + ": " + cause);
+            }
+          }};
+}
+
+void Survey::AddPlan(const Plan& plan) {
+  if (!plans_.insert(plan.fingerprint).second) return;
+  const Schema::Coverage coverage = plan.schema.coverage;
+  TableReport table = Describe(plan);
+  if (coverage == Schema::Coverage::kPartial || coverage == Schema::Coverage::kNoRow) {
+    partial_.try_emplace(table.name, table);
+    return;
+  }
+  const auto [earlier, is_first] = reported_.try_emplace(table.name, report_.tables.size());
+  if (!is_first && coverage == Schema::Coverage::kSparse) {
+    MergeColumns(report_.tables[earlier->second], table);
+  } else {
+    report_.tables.push_back(std::move(table));
+  }
+}
+
+TableReport Survey::Describe(const Plan& plan) const {
+  const Projection& projection = plan.projection;
+  TableReport table{plan.schema.table.Qualified()};
+  if (plan.dropped_by != kNoStep) return table;
+  table.output_name = projection.table.Qualified() + (projection.split ? " and its subtables" : "");
+  table.shards = projection.shards;
+  for (const Column& column : plan.schema.columns) {
+    const auto index = static_cast<ColumnIndex>(table.columns.size());
+    table.columns.push_back({column.name,
+                             column.type.Describe(),
+                             {},
+                             std::ranges::count(projection.key, index) > 0,
+                             projection.columns[index].dropped});
+  }
+  for (const Plan::Effect& effect : plan.effects) {
+    if (effect.column >= table.columns.size()) continue;
+    table.columns[effect.column].effects.emplace_back(effect.what);
+  }
+  for (StepIndex step = 0; step < std::ssize(chain_.links()); ++step) {
+    if (std::ranges::count(plan.applied, step) == 0) {
+      table.skipped_steps.push_back(chain_.links()[step].label);
+    }
+  }
+  if (!plan.schema.insert_only && !plan.needs_old_value.empty()) {
+    table.risks.push_back("An update or delete would stop the run: " +
+                          ExplainUnknownOldRow(chain_, plan, plan.needs_old_value.front()));
+  }
+  return table;
+}
+
+CheckReport Survey::Finish(Summary summary) {
+  const size_t whole = report_.tables.size();
+  for (auto& [name, table] : partial_) {
+    if (!reported_.contains(name)) report_.tables.push_back(std::move(table));
+  }
+  std::ranges::sort(std::span(report_.tables).subspan(whole), {}, &TableReport::name);
+  if (summary.error) report_.errors.push_back(*summary.error);
+  report_.summary = std::move(summary);
+  return std::move(report_);
+}
+
+}  // namespace tailrace

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "pipeline/sequencer.h"
+#include "tailrace/report.h"
+#include "transform/chain.h"
+
+namespace tailrace {
+
+// Gathers what `check` reports, by watching a run.
+class Survey {
+ public:
+  explicit Survey(const Chain& chain) : chain_(chain) {}
+
+  [[nodiscard]] Sequencer::Observer observer();
+  [[nodiscard]] CheckReport Finish(Summary summary);
+
+ private:
+  void AddPlan(const Plan& plan);
+  [[nodiscard]] TableReport Describe(const Plan& plan) const;
+
+  const Chain& chain_;
+  CheckReport report_;
+  std::set<std::string> causes_;
+  std::set<uint64_t> plans_;
+  // The first plan of each table that has shown no whole row.
+  NameMap<TableReport> partial_;
+  NameMap<size_t> reported_;
+};
+
+}  // namespace tailrace

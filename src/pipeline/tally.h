@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "config/document.h"
+#include "tailrace/report.h"
+
+namespace tailrace {
+
+// What one worker adds to the summary.
+struct Tally {
+  std::vector<StepCounts> steps;
+  uint64_t moves = 0;
+  std::set<config::RuleId> matched_rules;
+  std::set<std::string> removed_members;
+};
+
+}  // namespace tailrace

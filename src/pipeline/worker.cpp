@@ -1,0 +1,249 @@
+#include "pipeline/worker.h"
+
+#include <xxhash.h>
+
+#include <charconv>
+#include <numeric>
+
+#include "base/fail.h"
+
+namespace tailrace {
+namespace {
+
+std::string Problems(const Chain& chain, const Plan& plan) {
+  std::string text;
+  for (const Plan::Problem& problem : plan.problems) {
+    text += (text.empty() ? "" : "\n  ") + chain.Describe(problem);
+  }
+  return text;
+}
+
+}  // namespace
+
+Worker::Worker(const Job& job)
+    : job_(job), router_(job.chain, workspace_), writer_(job.placeholder, workspace_.arena) {
+  workspace_.counts.resize(job.chain.links().size());
+}
+
+Tally Worker::TakeTally() {
+  tally_.steps = workspace_.counts;
+  return std::move(tally_);
+}
+
+void Worker::Transform(Chunk& chunk) {
+  if (cache_ == nullptr || cache_->full()) cache_ = std::make_shared<PlanCache>(job_, tally_);
+  chunk_ = &chunk;
+  chunk.referents = cache_;
+  workspace_.arena.Reset();
+  workspace_.failures.clear();
+  workspace_.random = XXH3_64bits_withSeed(&chunk.sequence, sizeof(uint64_t), job_.random_seed);
+  Decode();
+  LoadBatches();
+  RunSteps();
+  Encode();
+}
+
+void Worker::Decode() {
+  events_.clear();
+  Decoder& decoder = cache_->decoder();
+  for (decoder.Start(chunk_->input.text); !decoder.done(); ++chunk_->lines) {
+    try {
+      const Decoder::Message message = decoder.Next();
+      if (message.layout == Decoder::kBlankLine) continue;
+      Recipe& recipe = cache_->RecipeFor(message.layout);
+      CachedPlan* cached = recipe.cached;
+      events_.push_back({&recipe, message, chunk_->lines, cached != nullptr ? cached->rows : 0});
+      if (cached == nullptr) continue;
+      if (cached->events++ == 0) plans_.push_back(cached);
+      if (recipe.reader) cached->rows += recipe.reader->rows();
+      continue;
+    } catch (const json::Unfinished& error) {
+      AddBadLine(decoder.done() && chunk_->input.unterminated
+                     ? "the last line is cut off in the middle of a message. Copy the input again, "
+                       "or remove that line"
+                     : error.what() + std::string(". Each message must be on one line; `jq -c .` "
+                                                  "joins pretty-printed ones"));
+    } catch (const Error& error) {
+      AddBadLine(error.what());
+    }
+    if (!job_.past_errors) break;
+  }
+}
+
+void Worker::AddBadLine(std::string cause) {
+  events_.push_back({nullptr, {}, chunk_->lines, static_cast<uint32_t>(chunk_->failures.size())});
+  chunk_->failures.push_back(std::move(cause));
+}
+
+void Worker::LoadBatches() {
+  Arena& arena = workspace_.arena;
+  for (CachedPlan* cached : plans_) {
+    const size_t rows = cached->rows;
+    cached->batch = {arena.Allocate<Cell>(rows * cached->plan.projection.cells).data(),
+                     arena.Filled(rows, Route()), arena.Allocate<uint32_t>(rows)};
+    std::iota(cached->batch.selection.begin(), cached->batch.selection.end(), 0);
+  }
+  const char* input = chunk_->input.text.data();
+  const Decoder& decoder = cache_->decoder();
+  for (const Event& event : events_) {
+    if (event.recipe == nullptr || !event.recipe->reader) continue;
+    event.recipe->reader->Read(input, decoder.tokens(event.message), event.recipe->cached->batch,
+                               event.row);
+  }
+}
+
+void Worker::RunSteps() {
+  for (CachedPlan* cached : plans_) {
+    for (const StepIndex step : cached->plan.applied)
+      workspace_.counts[step].events += cached->events;
+    for (const Operator& op : cached->plan.operators) {
+      if (cached->batch.selection.empty()) break;
+      op(cached->batch, workspace_);
+    }
+  }
+  workspace_.hmac.Flush();
+}
+
+void Worker::Encode() {
+  for (const Event& event : events_) {
+    if (!EncodeEvent(event) && !job_.past_errors) break;
+    ++chunk_->events;
+  }
+  for (CachedPlan* cached : plans_) cached->events = cached->rows = 0;
+  plans_.clear();
+
+  writer_.Flush(chunk_->output);
+  const char* next = chunk_->output.data();
+  for (Message& message : chunk_->messages) {
+    message.bytes = {next, message.bytes.size()};
+    next += message.bytes.size();
+  }
+}
+
+bool Worker::EncodeEvent(const Event& event) {
+  first_message_ = static_cast<uint32_t>(chunk_->messages.size());
+  if (event.recipe == nullptr) {
+    AddNote(Note::Kind::kFailure, event).value = event.row;
+    return false;
+  }
+  const Recipe& recipe = *event.recipe;
+  const size_t first_note = chunk_->notes.size();
+  const Writer::Mark mark = writer_.mark();
+  try {
+    if (recipe.cached != nullptr) {
+      EncodeTableEvent(event);
+    } else if (recipe.operation == Operation::kStatement && job_.rules.hides) {
+      tally_.removed_members.insert("DDL and logical messages");
+    } else if (recipe.operation != Operation::kEmpty || !job_.rules.has_steps) {
+      Write(event, Rendering::kSame, Route());
+    }
+  } catch (const Error& error) {
+    writer_.Rewind(mark);
+    chunk_->messages.resize(first_message_);
+    AddNote(Note::Kind::kFailure, event).value = chunk_->failures.size();
+    chunk_->failures.emplace_back(error.what());
+    // A tombstone may yet be absorbed, and its failure with it.
+    return recipe.operation == Operation::kTombstone;
+  }
+  for (Note& note : std::span(chunk_->notes).subspan(first_note)) {
+    note.end_message = static_cast<uint32_t>(chunk_->messages.size());
+  }
+  return true;
+}
+
+void Worker::EncodeTableEvent(const Event& event) {
+  const Recipe& recipe = *event.recipe;
+  CachedPlan& cached = *recipe.cached;
+  const Plan& plan = cached.plan;
+  if (recipe.tracks_key) NoteKey(event);
+  if (!cached.noted) {
+    AddNote(Note::Kind::kSchema, event);
+    // Whether a partial row can be placed changes with what else has been seen.
+    cached.noted = plan.schema.coverage != Schema::Coverage::kPartial;
+  }
+  if (!recipe.reader) [[unlikely]] {
+    if (plan.dropped_by != kNoStep) {
+      ++workspace_.counts[plan.dropped_by].dropped;
+      return;
+    }
+    if (!plan.problems.empty()) throw Error(Problems(job_.chain, plan));
+    Write(event, Rendering::kSame,
+          {.shard = plan.projection.shards > 0 ? kEveryShard : kNoShard,
+           .every_subtable = plan.projection.split});
+    AddNote(Note::Kind::kTruncate, event);
+    return;
+  }
+
+  const Route& first = cached.batch.routes[event.row];
+  // Nearly all of these are absorbed, so the error is not worth spelling out here.
+  if (recipe.operation == Operation::kTombstone && first.undecided && !first.dropped()) {
+    AddNote(Note::Kind::kUnplaced, event).need = {first.doubted_by, first.unknown_column};
+    return;
+  }
+  const Outcome outcome =
+      router_.Route(recipe.operation, plan, recipe.keying, cached.batch, event.row);
+  for (const auto [rendering, row] : outcome.events()) {
+    Write(event, rendering, cached.batch.routes[row]);
+  }
+  if (outcome.count == 0) {
+    ++workspace_.counts[outcome.dropped_by].dropped;
+  } else if (first.everywhere() && !first.dropped()) [[unlikely]] {
+    AddNote(Note::Kind::kDeleteEverywhere, event);
+  }
+  tally_.moves += outcome.moved ? 1 : 0;
+}
+
+void Worker::NoteKey(const Event& event) {
+  const Recipe& recipe = *event.recipe;
+  const kernels::Token* tokens = cache_->decoder().tokens(event.message);
+  const uint32_t begin = recipe.key_begin.In(tokens);
+  const uint64_t hash = XXH3_64bits_withSeed(chunk_->input.text.data() + begin,
+                                             recipe.key_end.In(tokens) - begin, recipe.key_seed);
+  if (recipe.operation != Operation::kTombstone) {
+    const bool deleted = recipe.operation == Operation::kDelete;
+    AddNote(deleted ? Note::Kind::kDeleted : Note::Kind::kWritten, event).value = hash;
+    return;
+  }
+  AddNote(Note::Kind::kTombstone, event).value = hash;
+  if (recipe.layout->unnamed_in_record && job_.rules.has_steps) {
+    AddNote(Note::Kind::kUnnamedTable, event);
+  }
+}
+
+void Worker::Write(const Event& event, Rendering rendering, const Route& route) {
+  Recipe& recipe = *event.recipe;
+  const CachedPlan* cached = recipe.cached;
+  const char* input = chunk_->input.text.data();
+  const kernels::Token* tokens = cache_->decoder().tokens(event.message);
+  const size_t start = writer_.mark().bytes;
+  writer_.Write(cache_->ProgramFor(recipe, rendering),
+                {input, tokens, cached != nullptr ? &cached->batch : nullptr,
+                 cached != nullptr ? &cached->plan.projection : nullptr, event.row,
+                 event.row + (HasOldRow(recipe.operation) ? 1 : 0)},
+                route);
+
+  // Its bytes get their address once they are copied.
+  Message message{{input, writer_.mark().bytes - start}, &recipe.destination, route.shard};
+  if (cached != nullptr && cached->plan.projection.split && !route.every_subtable) {
+    auto& [name, subtable] = cache_->SubtableFor(recipe, route.subtable);
+    message.destination = &subtable.destination;
+    if (!subtable.noted) AddNote(Note::Kind::kSubtable, event).subtable = &name;
+    subtable.noted = recipe.operation != Operation::kTombstone;
+  }
+  if (recipe.recorded_shard != 0) {
+    const kernels::Token token = tokens[recipe.recorded_shard];
+    int32_t shard = -1;
+    std::from_chars(input + token.begin(), input + token.end, shard);
+    if (shard >= 0) message.shard = shard;
+  }
+  chunk_->messages.push_back(message);
+}
+
+Note& Worker::AddNote(Note::Kind kind, const Event& event) {
+  const bool planned = event.recipe != nullptr && event.recipe->cached != nullptr;
+  return chunk_->notes.emplace_back(Note{kind, event.line, chunk_->events, first_message_,
+                                         first_message_,
+                                         planned ? &event.recipe->cached->plan : nullptr});
+}
+
+}  // namespace tailrace

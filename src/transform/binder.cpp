@@ -1,0 +1,301 @@
+#include "transform/binder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/names.h"
+
+namespace tailrace {
+namespace {
+
+using Coverage = Schema::Coverage;
+using Purpose = Binder::Purpose;
+using ProblemKind = Plan::Problem::Kind;
+
+bool Guards(Purpose purpose) { return purpose >= Purpose::kDrop; }
+
+}  // namespace
+
+Binder::Binder(Plan& plan, std::span<const std::string_view> named)
+    : plan_(plan), columns_(plan.projection.columns) {
+  columns_.reserve(schema().columns.size() + named.size());
+  for (const Column& column : schema().columns) {
+    columns_.push_back({column.name, column.type});
+    tracks_.push_back({column.present});
+  }
+  for (const std::string_view name : named) {
+    if (std::ranges::find(columns_, name, &Projection::Output::name) != columns_.end()) continue;
+    columns_.push_back({std::string(name), Type()});
+    tracks_.emplace_back();
+  }
+  row_order_.resize(columns_.size());
+  std::iota(row_order_.begin(), row_order_.end(), 0);
+  plan_.projection.key = schema().key;
+}
+
+void Binder::Begin(StepIndex step, TableNames names_so_far) {
+  step_ = step;
+  names_so_far_ = names_so_far;
+}
+
+void Binder::Finish(bool keyed_output) {
+  if (plan_.dropped_by != kNoStep) {
+    // Nothing of the table leaves, so nothing that earlier steps asked of it matters.
+    plan_.operators.clear();
+    plan_.problems.clear();
+    plan_.needs_old_value.clear();
+    return;
+  }
+  if (!keep_parent_name_) plan_.projection.table.name.clear();
+  for (const ColumnIndex column : projection().key) {
+    if (columns_[column].dropped) {
+      step_ = tracks_[column].dropped_by;
+      Refuse(
+          fmt::format("column {} is part of the key and cannot be dropped. Keep it, mask it, or "
+                      "choose another key with a `key` step",
+                      Quoted(columns_[column].name)));
+    }
+    if (plan_.routes || keyed_output) Load(column);
+  }
+}
+
+bool Binder::Selects(const config::Patterns& patterns, TableNames names) {
+  bool selected = false;
+  for (const config::Pattern& pattern : patterns) {
+    if (std::ranges::none_of(names, [&](const auto& name) { return pattern.Matches(name); }))
+      continue;
+    plan_.matched_rules.push_back(pattern.rule());
+    selected = true;
+  }
+  return selected;
+}
+
+// A partial row cannot tell whether the table has a column. Where the table may lack it, the plan
+// assumes so, and the ordered stage checks that against the table's complete rows.
+bool Binder::Exists(ColumnIndex column, bool if_present) const {
+  if (tracks_[column].present) return true;
+  if (schema().coverage != Coverage::kPartial) return schema().coverage != Coverage::kComplete;
+  return !if_present || schema().Declares(columns_[column].name);
+}
+
+std::vector<std::vector<ColumnIndex>> Binder::Find(const config::Patterns& patterns,
+                                                   Purpose purpose, bool if_present) {
+  if (schema().coverage == Coverage::kSparse && Guards(purpose)) RefuseOtherCase(patterns);
+  std::vector<std::vector<ColumnIndex>> found;
+  for (const config::Pattern& pattern : patterns) {
+    found.push_back(FindOne(pattern, purpose, if_present));
+  }
+  return found;
+}
+
+std::vector<ColumnIndex> Binder::FindOne(const config::Pattern& pattern, Purpose purpose,
+                                         bool if_present) {
+  RefuseDocuments();
+  std::vector<ColumnIndex> found;
+  bool seen = false;
+  for (const ColumnIndex column : row_order_) {
+    if (!Exists(column, if_present) || !pattern.Matches(columns_[column].name)) continue;
+    seen |= tracks_[column].present;
+    if (Guards(purpose) && tracks_[column].present) plan_.guarded.push_back({step_, column});
+    if (!columns_[column].dropped) {
+      found.push_back(column);
+    } else if (pattern.plain() && purpose != Purpose::kKeep && purpose != Purpose::kDrop &&
+               (purpose == Purpose::kRoute || !if_present)) {
+      RefuseDropped(column);
+    }
+  }
+  if (seen) {
+    plan_.matched_rules.push_back(pattern.rule());
+  } else if (Guards(purpose) && !if_present && (pattern.plain() || purpose == Purpose::kRoute)) {
+    ReportMissing(pattern, purpose);
+  }
+  // Its tombstones could not tell that the step passes this table by.
+  if (found.empty() && purpose == Purpose::kRoute) NeedWholeRow();
+  return found;
+}
+
+void Binder::ReportMissing(const config::Pattern& pattern, Purpose purpose) {
+  std::vector<std::string_view> present;
+  for (const Column& column : schema().columns) {
+    if (column.present) present.emplace_back(column.name);
+  }
+  const std::string column = Quoted(pattern.text()) + DidYouMean(pattern.text(), present);
+  // Skipping a routing step for some sparse rows would leave them with no place.
+  if (schema().coverage == Coverage::kComplete ||
+      (schema().coverage == Coverage::kSparse && !pattern.plain())) {
+    Refuse(
+        fmt::format("there is no column {}. Correct the name, limit the step with `tables`, or "
+                    "let a table lack it with `if_present: true`",
+                    column));
+    return;
+  }
+  // A routing step finds the column not sent, or NULL, and has its own rules for that.
+  if (schema().coverage == Coverage::kNoRow || (purpose == Purpose::kRoute && pattern.plain()) ||
+      schema().Declares(pattern.text()) || plan_.unproven) {
+    return;
+  }
+  plan_.unproven = {
+      ProblemKind::kOther, step_,
+      fmt::format(
+          "the table's first {} has no column {}. If the name is right, list it under "
+          "`types` in source.tables, limit the step with `tables`, or set "
+          "`if_present: true`",
+          schema().coverage == Coverage::kSparse ? "row" : "message is not a whole row, and",
+          column)};
+}
+
+void Binder::RefuseOtherCase(const config::Patterns& patterns) {
+  for (const Column& column : schema().columns) {
+    const auto near = std::ranges::find_if(
+        patterns, [&](const auto& pattern) { return pattern.MatchesIgnoringCase(column.name); });
+    if (near == patterns.end() ||
+        std::ranges::any_of(patterns, [&](const auto& p) { return p.Matches(column.name); })) {
+      continue;
+    }
+    Refuse(
+        fmt::format("column {} differs from the rule {} only in letter case. Name it in the "
+                    "step too, or correct the rule",
+                    Quoted(column.name), Quoted(near->text())));
+  }
+}
+
+void Binder::RefuseDropped(ColumnIndex column) {
+  Refuse(fmt::format("column {} is read after an earlier `columns` step dropped it. Drop it later",
+                     Quoted(columns_[column].name)),
+         ProblemKind::kLeakingOrder);
+}
+
+std::vector<ColumnIndex> Binder::FindAll(const config::Patterns& patterns, Purpose purpose,
+                                         bool if_present, const config::Patterns& except) {
+  return Merge(Find(patterns, purpose, if_present), except);
+}
+
+std::vector<ColumnIndex> Binder::Merge(const std::vector<std::vector<ColumnIndex>>& lists,
+                                       const config::Patterns& except) {
+  std::vector<ColumnIndex> all;
+  std::vector<bool> taken(columns_.size());
+  for (const std::vector<ColumnIndex>& found : lists) {
+    for (const ColumnIndex column : found) {
+      if (!taken[column]) all.push_back(column);
+      taken[column] = true;
+    }
+  }
+  Remove(except, all);
+  return all;
+}
+
+std::vector<ColumnIndex> Binder::AllColumns(const config::Patterns& except) {
+  RefuseDocuments();
+  std::vector<ColumnIndex> all = row_order_;
+  std::erase_if(all,
+                [&](auto column) { return !Exists(column, false) || columns_[column].dropped; });
+  Remove(except, all);
+  return all;
+}
+
+void Binder::RefuseDocuments() {
+  if (schema().coverage != Coverage::kOpaque) return;
+  Refuse(
+      "its rows are documents inside strings, which column rules cannot reach. Leave the table "
+      "out of the step with `exclude_tables`, or drop it with a `tables` step");
+}
+
+void Binder::Remove(const config::Patterns& except, std::vector<ColumnIndex>& columns) {
+  if (except.empty()) return;
+  std::vector<bool> excepted(columns_.size());
+  for (const ColumnIndex column : FindAll(except, Purpose::kKeep, false)) excepted[column] = true;
+  std::erase_if(columns, [&](ColumnIndex column) { return excepted[column]; });
+}
+
+void Binder::SortInRowOrder(std::vector<ColumnIndex>& columns) const {
+  std::vector<size_t> rank(row_order_.size());
+  for (size_t i = 0; i < row_order_.size(); ++i) rank[row_order_[i]] = i;
+  std::ranges::sort(columns, {}, [&](ColumnIndex column) { return rank[column]; });
+}
+
+void Binder::Load(ColumnIndex column) {
+  if (!columns_[column].loaded()) columns_[column].cell = plan_.projection.cells++;
+}
+
+BoundColumn Binder::Read(ColumnIndex column, std::string_view effect) {
+  if (columns_[column].dropped) RefuseDropped(column);
+  if (tracks_[column].hash_pending) {
+    Add([](Batch& /*batch*/, Workspace& workspace) { workspace.hmac.Flush(); });
+    for (Track& track : tracks_) track.hash_pending = false;
+  }
+  Load(column);
+  plan_.effects.push_back({step_, column, effect});
+  return {column, columns_[column].cell, columns_[column].type, columns_[column].name};
+}
+
+BoundColumn Binder::ReadToRoute(ColumnIndex column, std::string_view effect, bool may_guess,
+                                bool assume_unchanged) {
+  if (!schema().InKey(column)) NeedWholeRow();
+  columns_[column].assumed_unchanged |= assume_unchanged;
+  if (!may_guess && column < schema().columns.size() && !schema().columns[column].real_in_old_row) {
+    plan_.needs_old_value.push_back({step_, column});
+  }
+  return Read(column, effect);
+}
+
+void Binder::Rewrite(ColumnIndex column, Type type) {
+  columns_[column].rewritten = true;
+  columns_[column].type = type;
+}
+
+void Binder::Mask(ColumnIndex column) {
+  if (tracks_[column].in_name) {
+    Refuse(fmt::format("column {} is masked after an earlier `split` put its values in table "
+                       "names. Mask it before the split",
+                       Quoted(columns_[column].name)),
+           ProblemKind::kLeakingOrder);
+  }
+  Rewrite(column, {Type::Kind::kText});
+  columns_[column].masked = true;
+  tracks_[column].hash_pending = true;
+}
+
+void Binder::Drop(ColumnIndex column) {
+  columns_[column].dropped = true;
+  tracks_[column].dropped_by = step_;
+  plan_.effects.push_back({step_, column, "dropped"});
+}
+
+void Binder::DropTable() { plan_.dropped_by = step_; }
+
+void Binder::ReplaceKey(const std::vector<ColumnIndex>& columns) {
+  plan_.routes = plan_.projection.key_replaced = true;
+  plan_.projection.key = columns;
+  if (columns.size() == 1) return;
+  // As in Data Transfer, whose shard numbers depend on it.
+  std::erase_if(row_order_, [&](auto c) { return std::ranges::find(columns, c) != columns.end(); });
+  row_order_.insert(row_order_.begin(), columns.begin(), columns.end());
+}
+
+void Binder::Filter() { plan_.routes = plan_.projection.filtered = true; }
+
+void Binder::Split(const std::vector<ColumnIndex>& columns, bool keep_parent_name) {
+  plan_.routes = plan_.projection.split = true;
+  keep_parent_name_ &= keep_parent_name;
+  for (const ColumnIndex column : columns) tracks_[column].in_name |= !columns_[column].masked;
+}
+
+void Binder::Shard(uint32_t count) {
+  plan_.routes = true;
+  plan_.projection.shards = count;
+}
+
+void Binder::PlaceBy(const std::vector<ColumnIndex>& columns) {
+  for (const ColumnIndex column : columns) plan_.placing_columns.push_back(columns_[column].name);
+}
+
+void Binder::Refuse(std::string cause, ProblemKind kind) {
+  const auto same = [&](const Plan::Problem& p) { return p.step == step_ && p.cause == cause; };
+  if (std::ranges::none_of(plan_.problems, same)) {
+    plan_.problems.push_back({kind, step_, std::move(cause)});
+  }
+}
+
+}  // namespace tailrace

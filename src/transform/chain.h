@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/options.h"
+#include "config/pattern.h"
+#include "transform/plan.h"
+#include "transform/step.h"
+
+namespace tailrace {
+
+// The steps of a pipeline, in order.
+class Chain {
+ public:
+  struct Link {
+    const StepKind* kind;
+    std::unique_ptr<Step> step;
+    config::Place place;
+    std::string label;  // "mask (orders.yaml:9)"
+    config::Patterns tables;
+    config::Patterns exclude_tables;
+    std::vector<std::string> named_columns;
+
+    void DeclareSelection(config::Options& options);
+  };
+
+  // Reads `transforms`.
+  void Read(const config::Node& list);
+
+  [[nodiscard]] const std::vector<Link>& links() const { return links_; }
+  [[nodiscard]] bool hides() const;
+
+  // Never throws: what is wrong goes into the plan. `keyed_output` is whether the sink writes keys.
+  [[nodiscard]] Plan Compile(Schema schema, bool keyed_output) const;
+
+  // The table's name in the output, or nothing if it is dropped.
+  [[nodiscard]] std::optional<TableName> OutputName(const TableName& table) const;
+
+  // `mask (orders.yaml:9): there is no column…`
+  [[nodiscard]] std::string Describe(const Plan::Problem& problem) const;
+
+ private:
+  void ReadLink(const config::Node& item);
+
+  std::vector<Link> links_;
+};
+
+}  // namespace tailrace

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/document.h"
+#include "model/projection.h"
+#include "model/route.h"
+#include "model/schema.h"
+#include "transform/workspace.h"
+
+namespace tailrace {
+
+// The steps, compiled for one schema. It never changes, so any thread may read it.
+struct Plan {
+  struct Problem {
+    enum class Kind : uint8_t {
+      kLeakingOrder,  // Wrong for every feed.
+      kOther,
+    };
+
+    Kind kind;
+    StepIndex step;
+    std::string cause;
+  };
+
+  struct Use {
+    StepIndex step;
+    ColumnIndex column;
+  };
+
+  struct Effect {
+    StepIndex step;
+    ColumnIndex column;
+    std::string_view what;
+  };
+
+  Schema schema;
+  uint64_t fingerprint = 0;
+  Projection projection;
+  std::vector<Operator> operators;
+  std::vector<Problem> problems;  // With any, no row may be written.
+
+  StepIndex dropped_by = kNoStep;
+  bool routes = false;             // A step decides where rows belong.
+  bool keys_place_rows = true;     // A key is enough to decide it, so a tombstone can be placed.
+  std::vector<StepIndex> applied;  // The steps that do something to the table.
+  std::vector<config::RuleId> matched_rules;
+
+  // For the ordered stage, which judges a schema against the table's earlier ones.
+  std::optional<Problem> unproven;  // Stands unless an earlier schema had the column.
+  std::vector<Use> guarded;         // Columns that a step hides or routes by.
+  std::vector<std::string> placing_columns;
+
+  // For `check`.
+  std::vector<Effect> effects;
+  std::vector<Use> needs_old_value;
+};
+
+}  // namespace tailrace

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "model/batch.h"
+#include "model/change.h"
+#include "transform/chain.h"
+#include "transform/plan.h"
+
+namespace tailrace {
+
+// The events that one change turns into.
+struct Outcome {
+  struct Event {
+    Rendering rendering;
+    uint32_t row;  // Whose route it takes.
+  };
+
+  std::array<Event, 3> list;
+  uint8_t count = 0;
+  StepIndex dropped_by = kNoStep;
+  bool moved = false;
+
+  void Add(Rendering rendering, uint32_t row) { list[count++] = {rendering, row}; }
+  [[nodiscard]] std::span<const Event> events() const { return {list.data(), count}; }
+};
+
+// The routing rule: from where the old row and the new row belong to the events that take a
+// replica from one to the other. No step and no format has a rule of its own.
+class Router {
+ public:
+  // How the messages of one layout are keyed.
+  struct Keying {
+    bool key_decides_place = false;
+    bool writes_tombstones = false;    // Both the feed and the sink have keys.
+    bool replaces_tombstones = false;  // The feed's own are absorbed.
+  };
+
+  Router(const Chain& chain, const Workspace& workspace) : chain_(chain), workspace_(workspace) {}
+
+  // `row` is the change's first row in the batch. Throws if the change cannot be placed.
+  [[nodiscard]] Outcome Route(Operation operation, const Plan& plan, Keying keying,
+                              const Batch& batch, uint32_t row) const;
+
+ private:
+  [[noreturn]] void Refuse(const Plan& plan, const tailrace::Route& route, bool is_old) const;
+
+  const Chain& chain_;
+  const Workspace& workspace_;
+};
+
+// Why a step cannot go on with what an old row holds, and each way out.
+[[nodiscard]] std::string ExplainUnknownOldRow(const Chain& chain, const Plan& plan, Plan::Use use);
+
+}  // namespace tailrace

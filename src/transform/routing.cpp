@@ -1,0 +1,76 @@
+#include "transform/routing.h"
+
+#include <algorithm>
+
+#include "config/fields.h"
+#include "model/value.h"
+
+namespace tailrace {
+
+void RoutingOptions::Declare(config::Options& options, bool is_filter) {
+  std::vector<std::pair<std::string_view, UnknownOldRow>> policies = {
+      {"stop", UnknownOldRow::kStop}, {"assume_unchanged", UnknownOldRow::kAssumeUnchanged}};
+  if (is_filter) policies.emplace_back("delete", UnknownOldRow::kDelete);
+  options.Optional("if_present", config::Flag(if_present),
+                   "Skips a table that lacks a named column.");
+  options.Optional("unknown_old_row", config::Choice(unknown_old_row, policies),
+                   "What to do when the old row lacks a value that the step needs.");
+}
+
+std::vector<ColumnIndex> RoutingOptions::Find(Binder& binder, const config::Patterns& patterns,
+                                              const config::Patterns& except) const {
+  const auto found = binder.Find(patterns, Binder::Purpose::kRoute, if_present);
+  if (std::ranges::any_of(found, [](const auto& columns) { return columns.empty(); })) return {};
+  return binder.Merge(found, except);
+}
+
+std::vector<RoutingColumn> RoutingOptions::Read(Binder& binder,
+                                                const std::vector<ColumnIndex>& columns,
+                                                std::string_view effect) const {
+  std::vector<RoutingColumn> read;
+  read.reserve(columns.size());
+  for (const ColumnIndex column : columns) {
+    read.push_back({binder.ReadToRoute(column, effect, unknown_old_row != UnknownOldRow::kStop,
+                                       unknown_old_row == UnknownOldRow::kAssumeUnchanged),
+                    binder.step(), unknown_old_row});
+  }
+  return read;
+}
+
+std::span<std::string_view> RoutingTexts(const RoutingColumn& column, Batch& batch,
+                                         Workspace& workspace, std::span<bool> unknown) {
+  const bool json =
+      column.type.kind == Type::Kind::kJson || column.type.kind == Type::Kind::kJsonInText;
+  const std::string_view null_text = workspace.arena.Copy(json ? "null" : "<nil>");
+  const std::span<const Cell> cells = batch.column(column.cell);
+  const auto texts = workspace.arena.Allocate<std::string_view>(batch.selection.size());
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const uint32_t row = batch.selection[i];
+    texts[i] = null_text;
+    if (!column.Usable(cells[row])) {
+      column.Doubt(batch.routes[row]);
+      unknown[i] = true;
+    } else if (cells[row].state == Cell::State::kValue) {
+      try {
+        texts[i] = ValueText(cells[row], column.type, workspace.arena);
+      } catch (const Error& error) {
+        workspace.FailRow(batch.routes[row], column.name, error.what());
+      }
+    }
+  }
+  return texts;
+}
+
+void AppendTexts(std::span<std::string_view> texts, std::string_view separator,
+                 std::span<const std::string_view> more, Arena& arena) {
+  for (size_t i = 0; i < texts.size(); ++i) {
+    char* joined = arena.Allocate(texts[i].size() + separator.size() + more[i].size()).data();
+    char* end = joined;
+    for (const std::string_view part : {texts[i], separator, more[i]}) {
+      end = std::ranges::copy(part, end).out;
+    }
+    texts[i] = {joined, end};
+  }
+}
+
+}  // namespace tailrace

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "config/options.h"
+#include "transform/binder.h"
+
+// What the steps that decide where a row belongs have in common.
+
+namespace tailrace {
+
+enum class UnknownOldRow : uint8_t { kStop, kAssumeUnchanged, kDelete };
+
+// A column that a step routes by, with the step's policy for a value that is not known.
+struct RoutingColumn : BoundColumn {
+  StepIndex step;
+  UnknownOldRow policy;
+
+  [[nodiscard]] bool Usable(const Cell& value) const {
+    return value.known() &&
+           (value.origin != Cell::Origin::kAssumed || policy == UnknownOldRow::kAssumeUnchanged);
+  }
+
+  // Notes that the row's place depends on this column, which is not usable.
+  void Doubt(Route& route, bool can_guess = true) const {
+    route.guessed = true;
+    if (route.undecided) return;
+    route.undecided = policy == UnknownOldRow::kStop || !can_guess;
+    route.doubted_by = step;
+    route.unknown_column = index;
+  }
+};
+
+struct RoutingOptions {
+  bool if_present = false;
+  UnknownOldRow unknown_old_row = UnknownOldRow::kStop;
+
+  void Declare(config::Options& options, bool is_filter = false);
+
+  // The columns in the order of their patterns; none if the step does not apply to the table.
+  [[nodiscard]] std::vector<ColumnIndex> Find(Binder& binder, const config::Patterns& patterns,
+                                              const config::Patterns& except = {}) const;
+  [[nodiscard]] std::vector<RoutingColumn> Read(Binder& binder,
+                                                const std::vector<ColumnIndex>& columns,
+                                                std::string_view effect) const;
+};
+
+// Decodes the text of each selected row's cell. NULL has Data Transfer's text, which serves only
+// for shard numbers and subtable names. A row with no usable value is doubted and marked in
+// `unknown`.
+[[nodiscard]] std::span<std::string_view> RoutingTexts(const RoutingColumn& column, Batch& batch,
+                                                       Workspace& workspace,
+                                                       std::span<bool> unknown);
+
+// Sets each of `texts` to itself, the separator and the matching one of `more`.
+void AppendTexts(std::span<std::string_view> texts, std::string_view separator,
+                 std::span<const std::string_view> more, Arena& arena);
+
+}  // namespace tailrace

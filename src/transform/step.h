@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "config/options.h"
+#include "transform/binder.h"
+
+namespace tailrace {
+
+// One entry of `transforms`. A step binds to a schema and then transforms row images, writing
+// columns or a route. It never sees the operation or the format.
+// After it is read, any thread may bind it, and it outlives its plans.
+class Step {
+ public:
+  virtual ~Step() = default;
+
+  // Declares the step's own keys. Every step that has keys also gets `tables` and `exclude_tables`.
+  virtual void Declare(config::Options& /*options*/) {}
+  // Reports mistakes that span keys.
+  virtual void Validate(const config::Options& /*options*/) {}
+  // For a step whose whole value is data: reads it and returns true.
+  virtual bool ReadWhole(const config::Node& /*node*/) { return false; }
+
+  // Whether it hides tables, rows or values, so that whatever could repeat them must go too.
+  [[nodiscard]] virtual bool hides() const { return false; }
+
+  struct Renaming {
+    TableName name;
+    config::RuleId rule;
+  };
+  // Asked before any step binds, so that a step can select a table by a name that it gets later.
+  [[nodiscard]] virtual std::optional<Renaming> Rename(TableNames /*names*/) const {
+    return std::nullopt;
+  }
+
+  virtual void Bind(Binder& binder) const = 0;
+};
+
+struct StepKind {
+  std::string_view name;
+  std::string_view help;
+  std::unique_ptr<Step> (*make)();
+};
+
+template <typename T>
+[[nodiscard]] std::unique_ptr<Step> MakeStep() {
+  return std::make_unique<T>();
+}
+
+}  // namespace tailrace

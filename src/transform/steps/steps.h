@@ -1,0 +1,16 @@
+#pragma once
+
+#include <array>
+
+#include "transform/step.h"
+
+namespace tailrace {
+
+extern const StepKind kRenameStep, kTablesStep, kColumnsStep, kMaskStep, kFilterStep, kSplitStep,
+    kKeyStep, kToStringStep, kShardStep;
+
+inline constexpr std::array kStepKinds = {&kRenameStep, &kTablesStep,   &kColumnsStep,
+                                          &kMaskStep,   &kFilterStep,   &kSplitStep,
+                                          &kKeyStep,    &kToStringStep, &kShardStep};
+
+}  // namespace tailrace

@@ -24,6 +24,7 @@ struct HmacJob {
 [[nodiscard]] HmacKey MakeHmacKey(std::string_view secret);
 
 // Writes the lower-case hex of HMAC-SHA256 for each job. Texts may have any mix of lengths.
+// No `hex` overlaps a text. Safe to call from any thread; the first call also times the engines.
 void HmacSha256Hex(const HmacKey& key, std::span<const HmacJob> jobs);
 
 }  // namespace tailrace::kernels

@@ -1,6 +1,15 @@
 kernels_library = static_library(
   'kernels',
-  [],
+  files(
+    'copy.cpp',
+    'hmac.cpp',
+    'hmac_lanes.cpp',
+    'hmac_openssl.cpp',
+    'hmac_sha_ni.cpp',
+    'murmur2.cpp',
+    'predicate.cpp',
+    'shard.cpp',
+  ),
   include_directories: root_include,
   dependencies: [highway, crypto, xxhash, zlib],
 )

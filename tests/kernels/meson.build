@@ -1,0 +1,6 @@
+kernel_test = executable(
+  'kernel_test',
+  files('copy_test.cpp', 'hmac_test.cpp', 'predicate_test.cpp', 'shard_test.cpp'),
+  dependencies: [kernels, gtest, crypto, xxhash, zlib],
+)
+test('kernels', kernel_test, suite: 'unit')

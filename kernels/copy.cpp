@@ -1,0 +1,65 @@
+#include "kernels/copy.h"
+
+#include <cstdint>
+#include <cstring>
+
+#include "kernels/padding.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/copy.cpp"
+#include <hwy/foreach_target.h>  // Must come before highway.h.
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tailrace::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Spans are copied in whole steps, and the next span overwrites the excess. Most take one step, so
+// their lengths cause no branch misses.
+constexpr size_t kStep = 64;
+static_assert(kStep <= kPadding);
+
+// From here on the C library's aligned stores repay the call.
+constexpr size_t kLongSpan = 1024;
+
+HWY_INLINE void CopyStep(const char* HWY_RESTRICT from, char* HWY_RESTRICT to) {
+  const hn::CappedTag<uint8_t, kStep> tag;
+  for (size_t i = 0; i < kStep; i += hn::Lanes(tag)) {
+    hn::StoreU(hn::LoadU(tag, reinterpret_cast<const uint8_t*>(from + i)), tag,
+               reinterpret_cast<uint8_t*>(to + i));
+  }
+}
+
+char* CopyInSteps(std::span<const std::string_view> spans, char* out) {
+  for (const std::string_view span : spans) {
+    CopyStep(span.data(), out);
+    if (span.size() > kStep) {
+      if (span.size() >= kLongSpan) {
+        std::memcpy(out, span.data(), span.size());
+      } else {
+        for (size_t at = kStep; at < span.size(); at += kStep) CopyStep(span.data() + at, out + at);
+      }
+    }
+    out += span.size();
+  }
+  return out;
+}
+
+}  // namespace
+}  // namespace tailrace::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tailrace::kernels {
+
+HWY_EXPORT(CopyInSteps);
+
+char* CopySpans(std::span<const std::string_view> spans, char* out) {
+  return HWY_DYNAMIC_DISPATCH(CopyInSteps)(spans, out);
+}
+
+}  // namespace tailrace::kernels
+#endif

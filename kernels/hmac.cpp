@@ -1,0 +1,91 @@
+// Chooses among the HMAC engines.
+
+#include "kernels/hmac.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+#include "kernels/hmac_engines.h"
+#include "kernels/padding.h"
+#include "kernels/sha256.h"
+
+namespace tailrace::kernels {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Longer texts are too varied in length to fill a vector.
+constexpr size_t kMaxLaneBlocks = 4;
+
+struct Choice {
+  HmacFunction narrow;  // The engine that needs no full vector to be fast.
+  size_t min_group;     // The fewest jobs that the lanes finish sooner.
+};
+
+Clock::duration TimeOneGroup(HmacFunction engine) {
+  constexpr size_t kTextSize = 24;
+  const std::array<char, kTextSize + kPadding> text{};
+  std::array<char, kHmacHexSize> hex{};
+  std::array<HmacJob, kHmacGroupSize> jobs{};
+  jobs.fill({.text = {text.data(), kTextSize}, .hex = hex.data()});
+  const Clock::time_point start = Clock::now();
+  engine(HmacKey{}, jobs);
+  return std::max(Clock::now() - start, Clock::duration{1});
+}
+
+// CPUs with the same features differ in which engine wins, so they are timed. The best of several
+// rounds leaves out cold caches and interrupts.
+Choice Choose() {
+  constexpr int kRounds = 10;
+  const HmacFunction sha_ni = FindHmacWithShaNi();
+  const HmacFunction narrow = sha_ni != nullptr ? sha_ni : HmacWithOpenSsl;
+  Clock::duration lanes_time = Clock::duration::max();
+  Clock::duration narrow_time = Clock::duration::max();
+  for (int round = 0; round < kRounds; ++round) {
+    lanes_time = std::min(lanes_time, TimeOneGroup(HmacInLanes));
+    narrow_time = std::min(narrow_time, TimeOneGroup(narrow));
+  }
+  const auto break_even = lanes_time * Clock::rep{kHmacGroupSize} / narrow_time;
+  return {.narrow = narrow, .min_group = static_cast<size_t>(break_even) + 1};
+}
+
+}  // namespace
+
+void HmacInGroups(const HmacKey& key, std::span<const HmacJob> jobs, HmacFunction narrow,
+                  size_t min_group) {
+  // One group for each number of blocks, and a last one for longer texts.
+  std::array<std::array<HmacJob, kHmacGroupSize>, kMaxLaneBlocks + 1> groups{};
+  std::array<size_t, kMaxLaneBlocks + 1> sizes{};
+  const auto flush = [&](size_t group) {
+    const bool lanes = group < kMaxLaneBlocks && sizes[group] >= min_group;
+    (lanes ? HmacInLanes : narrow)(key, std::span(groups[group]).first(sizes[group]));
+    sizes[group] = 0;
+  };
+  for (const HmacJob& job : jobs) {
+    const size_t group = std::min(sha256::BlockCount(job.text) - 1, kMaxLaneBlocks);
+    groups[group][sizes[group]++] = job;
+    if (sizes[group] == kHmacGroupSize) flush(group);
+  }
+  for (size_t group = 0; group < groups.size(); ++group) flush(group);
+}
+
+std::vector<HmacEngine> HmacEngines() {
+  std::vector<HmacEngine> engines = {{.name = "lanes", .run = HmacInLanes},
+                                     {.name = "openssl", .run = HmacWithOpenSsl}};
+  if (const HmacFunction sha_ni = FindHmacWithShaNi()) {
+    engines.push_back({.name = "sha_ni", .run = sha_ni});
+  }
+  return engines;
+}
+
+void HmacSha256Hex(const HmacKey& key, std::span<const HmacJob> jobs) {
+  static const Choice kChoice = Choose();
+  if (std::min(jobs.size(), kHmacGroupSize) < kChoice.min_group) {
+    kChoice.narrow(key, jobs);
+  } else {
+    HmacInGroups(key, jobs, kChoice.narrow, kChoice.min_group);
+  }
+}
+
+}  // namespace tailrace::kernels

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "kernels/hmac.h"
+
+// The engines behind HmacSha256Hex, for tests and benchmarks. Each meets its whole contract; they
+// differ only in which jobs they are fast on.
+namespace tailrace::kernels {
+
+using HmacFunction = void (*)(const HmacKey& key, std::span<const HmacJob> jobs);
+
+struct HmacEngine {
+  std::string_view name;
+  HmacFunction run;
+};
+
+// The most jobs that HmacInLanes hashes at once, and a multiple of every narrower vector.
+inline constexpr size_t kHmacGroupSize = 16;
+
+// One job in each Highway lane. A vector costs as much as its longest text, however empty it is.
+void HmacInLanes(const HmacKey& key, std::span<const HmacJob> jobs);
+
+// One job at a time on OpenSSL's block function, which uses Arm's SHA instructions among others.
+void HmacWithOpenSsl(const HmacKey& key, std::span<const HmacJob> jobs);
+
+// A few interleaved jobs on x86's SHA instructions, or null if this CPU lacks them.
+[[nodiscard]] HmacFunction FindHmacWithShaNi();
+
+// Gives the lanes each group of at least `min_group` short texts with the same number of blocks,
+// and `narrow` the rest.
+void HmacInGroups(const HmacKey& key, std::span<const HmacJob> jobs, HmacFunction narrow,
+                  size_t min_group);
+
+// The engines that this CPU can run.
+[[nodiscard]] std::vector<HmacEngine> HmacEngines();
+
+}  // namespace tailrace::kernels

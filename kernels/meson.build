@@ -6,12 +6,16 @@ kernels_library = static_library(
     'hmac_lanes.cpp',
     'hmac_openssl.cpp',
     'hmac_sha_ni.cpp',
+    'json.cpp',
+    'json_utf8.cpp',
     'murmur2.cpp',
     'predicate.cpp',
+    'shape_match.cpp',
+    'shape_trie.cpp',
     'shard.cpp',
   ),
   include_directories: root_include,
-  dependencies: [highway, crypto, xxhash, zlib],
+  dependencies: [highway, crypto, simdjson, xxhash, zlib],
 )
 kernels = declare_dependency(
   link_with: kernels_library,

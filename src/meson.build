@@ -1,5 +1,4 @@
 library_sources = files(
-  '../kernels/json.cpp', '../kernels/json_utf8.cpp', '../kernels/shape_match.cpp', '../kernels/shape_trie.cpp',
   'base/base64.cpp',
   'base/names.cpp',
   'config/document.cpp',

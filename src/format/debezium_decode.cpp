@@ -96,10 +96,11 @@ Change DescribeWithoutOp(const json::Object& payload, Layout& layout) {
                  : "For plain rows, set format: json on the source");
 }
 
-// An image that the operation has no use for is one hole, and is never written with hidden data.
+// An image that the operation has no use for gives no columns, and no step lets it through.
 json::Object DescribeImage(const json::Node& image, bool used, Exemplar& exemplar) {
-  if (used) return OptionalObject(image);
-  if (image.has_value()) exemplar.MarkHole(image);
+  json::Object row = OptionalObject(image);
+  if (used) return row;
+  for (const json::Node& value : row.members()) exemplar.MarkHole(value);
   return {};
 }
 
@@ -118,16 +119,16 @@ json::Node RowSchemaOf(const json::Node& envelope_schema) {
 }
 
 void DescribeRows(const json::Object& payload, Change& change, Layout& layout) {
-  const bool opaque = change.coverage == Coverage::kOpaque;
-  change.before =
-      DescribeImage(payload["before"], !opaque && HasOldRow(change.operation), layout.exemplar);
-  change.after =
-      DescribeImage(payload["after"], !opaque && HasNewRow(change.operation), layout.exemplar);
-  if (opaque) {
-    for (const std::string_view name : std::span(kDocumentParts).subspan(kEnvelopeParts.size())) {
+  if (change.coverage == Coverage::kOpaque) {
+    for (const std::string_view name :
+         {"before", "after", "patch", "filter", "updateDescription"}) {
       layout.exemplar.MarkHole(payload[name]);
     }
-  } else if (change.operation == Operation::kTruncate) {
+    return;
+  }
+  change.before = DescribeImage(payload["before"], HasOldRow(change.operation), layout.exemplar);
+  change.after = DescribeImage(payload["after"], HasNewRow(change.operation), layout.exemplar);
+  if (change.operation == Operation::kTruncate) {
     change.coverage = Coverage::kNoRow;
   } else if (change.operation == Operation::kDelete) {
     change.coverage = layout.row_schema.exists() ? Coverage::kComplete : Coverage::kPartial;

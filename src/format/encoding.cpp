@@ -1,6 +1,7 @@
 #include "format/encoding.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "format/derived_name.h"
 #include "json/strings.h"
@@ -33,6 +34,7 @@ bool Encoding::AdmitsUnknown(std::string_view path, std::string_view name) {
 }
 
 void Encoding::AddCell(Code code, ColumnIndex column, Image image) {
+  if (!projection_.columns[column].loaded()) throw std::logic_error("a column is not loaded");
   Slot slot = 0;
   if (code == Code::kCellIfSent) {
     slot = image == Image::kOld ? layout_.slots[column].before : layout_.slots[column].after;

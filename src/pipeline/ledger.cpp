@@ -45,16 +45,18 @@ void Ledger::Admit(const Plan& plan) {
   }
   Table& table = TableOf(plan);
   if (coverage == Coverage::kNoRow || plan.dropped_by != kNoStep || !plan.problems.empty()) return;
-  if (!table.judged && plan.unproven) throw Error(chain_.Describe(*plan.unproven));
+  if (!table.proven && plan.unproven) throw Error(chain_.Describe(*plan.unproven));
   if (coverage == Coverage::kSparse) {
     // Rows of any shape may follow, so there is nothing more to learn and no end of fingerprints.
     if (!table.judged) Remember(plan, table);
   } else {
-    if (table.judged) RefuseLikelyRename(plan, table);
+    RefuseLikelyRename(plan, table);
     if (coverage != Coverage::kPartial) {
       Remember(plan, table);
     } else if (table.judged) {
       RefuseUnplaceable(plan, table);
+    } else if (!plan.unproven) {
+      RememberColumns(plan, table);
     }
     admitted_[plan.fingerprint] = {&table, table.version};
   }
@@ -101,16 +103,22 @@ void Ledger::RefuseUnplaceable(const Plan& plan, const Table& table) {
   }
 }
 
-void Ledger::Remember(const Plan& plan, Table& table) {
-  table.judged = true;
-  ++table.version;
+void Ledger::RememberColumns(const Plan& plan, Table& table) {
+  table.proven = true;
   for (const Column& column : plan.schema.columns) {
     if (column.present) table.columns[column.name] = column.type;
   }
-  table.guarded.clear();
+
   for (const auto [step, column] : plan.guarded) {
-    table.guarded.emplace_back(step, plan.schema.columns[column].name);
+    table.guarded.emplace(step, plan.schema.columns[column].name);
   }
+}
+
+void Ledger::Remember(const Plan& plan, Table& table) {
+  table.judged = true;
+  ++table.version;
+  table.guarded.clear();
+  RememberColumns(plan, table);
   table.placing_columns = plan.placing_columns;
   table.shards = plan.projection.shards;
 }

@@ -19,11 +19,12 @@ class Ledger {
  public:
   struct Table {
     std::string name;
+    bool proven = false;    // It has been seen to have the columns to hide.
     bool judged = false;    // A schema or a complete row has been seen.
     uint32_t version = 0;   // Counts those.
     NameMap<Type> columns;  // All that it has ever had.
     // Of its latest schema.
-    std::vector<std::pair<StepIndex, std::string>> guarded;
+    std::set<std::pair<StepIndex, std::string>> guarded;
     std::vector<std::string> placing_columns;
     std::optional<uint32_t> shards;
     bool insert_only = false;
@@ -54,6 +55,7 @@ class Ledger {
   Table& TableOf(const Plan& plan);
   void RefuseLikelyRename(const Plan& plan, const Table& table) const;
   static void RefuseUnplaceable(const Plan& plan, const Table& table);
+  static void RememberColumns(const Plan& plan, Table& table);
   static void Remember(const Plan& plan, Table& table);
 
   const Chain& chain_;

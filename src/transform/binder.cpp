@@ -49,6 +49,10 @@ void Binder::Finish(bool keyed_output) {
     return;
   }
   if (!keep_parent_name_) plan_.projection.table.name.clear();
+  // A partial row may have to be written as its key alone.
+  const bool writes_key = keyed_output || schema().coverage == Coverage::kPartial;
+  plan_.routes |=
+      std::ranges::any_of(projection().key, [&](auto c) { return columns_[c].rewritten; });
   for (const ColumnIndex column : projection().key) {
     if (columns_[column].dropped) {
       step_ = tracks_[column].dropped_by;
@@ -57,7 +61,7 @@ void Binder::Finish(bool keyed_output) {
                       "choose another key with a `key` step",
                       Quoted(columns_[column].name)));
     }
-    if (plan_.routes || keyed_output) Load(column);
+    if (plan_.routes || writes_key) Load(column);
   }
 }
 

@@ -41,16 +41,17 @@ class ShardStep final : public Step {
   }
 
   void Bind(Binder& binder) const override {
-    if (binder.schema().coverage == Schema::Coverage::kNoRow) {
-      binder.Shard(count_);
-    } else if (random_ && binder.schema().insert_only) {
+    const bool has_rows = binder.schema().coverage != Schema::Coverage::kNoRow;
+    // A truncate goes to every shard, whatever places the rows.
+    if (!has_rows) binder.Shard(count_);
+    if (random_ && binder.schema().insert_only) {
       binder.Add([this](Batch& batch, Workspace& workspace) { Deal(batch, workspace); });
       binder.Shard(count_);
     } else if (!columns_.empty()) {
       BindColumns(binder, routing_.Find(binder, columns_, excluded_));
     } else if (!binder.projection().key.empty()) {
       BindColumns(binder, binder.projection().key);
-    } else {
+    } else if (has_rows) {
       binder.Refuse(std::string("its rows go to shards by key, and the feed does not give one. "
                                 "Declare it in source.tables, as in {key: [id]}, or ") +
                     (random_ ? "declare insert_only: true there" : "give the step `columns`"));

@@ -19,14 +19,14 @@ uint32_t ShapeTrie::Add(std::string_view shape, uint32_t number) {
     if (shape.empty()) return node.next;
 
     const char label = shape.front();
-    if (shared < node.size || (node.then == Node::Then::kValue && node.hole != label)) {
+    if (shared < node.size || (node.has_hole() && node.hole != label)) {
       SplitAt(at, shared);
-    } else if (node.then == Node::Then::kValue) {
+    } else if (node.has_hole()) {
       shape.remove_prefix(1);
       at = node.next;
       continue;
     }
-    const auto edges = std::span(edges_).subspan(nodes_[at].next, nodes_[at].edges);
+    const auto edges = std::span(edges_).subspan(nodes_[at].next, nodes_[at].count);
     const auto edge = std::ranges::find(edges, label, &Edge::label);
     if (edge == edges.end()) {
       AddEdge(at, {AddChain(shape, number), label});
@@ -57,7 +57,7 @@ uint32_t ShapeTrie::AddChain(std::string_view shape, uint32_t number) {
 // A node's edges must be adjacent, so they move to the end. The gap is small and never reused.
 void ShapeTrie::AddEdge(uint32_t node, Edge edge) {
   const uint32_t old_first = nodes_[node].next;
-  const uint16_t count = nodes_[node].edges++;
+  const uint8_t count = nodes_[node].count++;
   nodes_[node].next = static_cast<uint32_t>(edges_.size());
   for (uint32_t i = 0; i < count; ++i) edges_.push_back(edges_[old_first + i]);
   edges_.insert(IsHoleByte(edge.label) ? edges_.end() : edges_.end() - count, edge);

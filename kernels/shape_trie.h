@@ -50,14 +50,30 @@ class ShapeTrie {
 
   // A run of constant bytes, and what follows it.
   struct Node {
-    enum class Then : uint8_t { kValue, kBranch, kEnd };
+    // From kValue on it is a hole, with a guess at the value that matching keeps up to date.
+    enum class Then : uint8_t {
+      kEnd,
+      kBranch,
+      kValue,
+      kNull,
+      kWord,
+      kNumber,
+      kFixedInteger,  // `count` bytes long.
+      kShortString,
+      kString,
+      kQuotingString,  // Its only escapes are quotes.
+      kFixedString,
+    };
 
     uint32_t text;
     uint32_t size;
     uint32_t next;  // A node, the first edge of a branch, or the shape's number.
     Then then;
     char hole;
-    uint16_t edges;
+    uint8_t count;  // Of edges, or of bytes.
+    uint8_t misses;
+
+    [[nodiscard]] bool has_hole() const { return then >= Then::kValue; }
   };
 
   // Edges that start with a byte come before those that start with a hole.
@@ -73,7 +89,7 @@ class ShapeTrie {
   // a line that fits a shape, but never accepts one that does not.
   // Writes an empty token at the line's start, one token for each hole, and an empty token after
   // the line feed. The input ends with a line feed, is padded, and is smaller than 2 GiB.
-  [[nodiscard]] uint32_t Match(const char* input, uint32_t offset, Token* tokens) const;
+  [[nodiscard]] uint32_t Match(const char* input, uint32_t offset, Token* tokens);
 
   [[nodiscard]] size_t bytes() const {
     return text_.size() + nodes_.size() * sizeof(Node) + edges_.size() * sizeof(Edge);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <new>
 #include <string_view>
 #include <utility>
 
@@ -25,7 +26,7 @@ class Buffer {
   char* Reserve(size_t extra) {
     if (bytes_ == nullptr || size_ + extra > capacity_) {
       capacity_ = std::max(size_ + extra, capacity_ + capacity_ / 2);
-      auto larger = std::make_unique_for_overwrite<Bytes>(capacity_ + kernels::kPadding);
+      Bytes larger(static_cast<char*>(::operator new(capacity_ + kernels::kPadding, kAlignment)));
       std::copy_n(data(), size_, larger.get());
       bytes_ = std::move(larger);
     }
@@ -40,9 +41,15 @@ class Buffer {
   }
 
  private:
-  using Bytes = char[];  // NOLINT(*-avoid-c-arrays): a vector would write to every page.
+  // On some CPUs, read() is five times slower into memory that is slightly out of line.
+  static constexpr std::align_val_t kAlignment{64};
 
-  std::unique_ptr<Bytes> bytes_;
+  struct Release {
+    void operator()(char* bytes) const { ::operator delete(bytes, kAlignment); }
+  };
+  using Bytes = std::unique_ptr<char, Release>;
+
+  Bytes bytes_;
   size_t size_ = 0;
   size_t capacity_ = 0;
 };

@@ -118,7 +118,7 @@ Comparison::Operand Comparison::PrepareNumber(const Cell& cell, Type type, Arena
     if (std::isnan(value)) return {kNanKey, text};
     return {NumberKey(value), value > 0 ? "1e99999999999" : "-1e99999999999"};
   }
-  return {NumberKey(type.kind == Kind::kFloat ? ToFloat(text) : ToDouble(text)), text};
+  return {NumberKey(type.kind == Kind::kFloat ? ToFloat(text) : PaddedToDouble(text)), text};
 }
 
 Comparison::Operand Comparison::Prepare(const Cell& cell, Type type, Arena& arena) const {

@@ -41,51 +41,64 @@ ImageReader::ImageReader(const Layout& layout, const Projection& projection,
   }
 }
 
-inline Cell ImageReader::CellAt(Slot slot, const char* input, const kernels::Token* tokens) const {
-  if (slot == 0) return absent_;
+// Writes the fields in place: a cell that is built in parts and then copied whole stalls the CPU.
+inline bool ImageReader::Load(Slot slot, const char* input, const kernels::Token* tokens,
+                              Cell& cell) const {
+  if (slot == 0) [[unlikely]] {
+    cell = absent_;
+    return absent_.known();
+  }
   const kernels::Token token = tokens[slot];
-  Cell cell{input + token.begin(), token.end - token.begin()};
-  cell.escaped = token.escaped();
-  cell.state = *cell.data == 'n' ? Cell::State::kNull : Cell::State::kValue;
-  if (placeholder_.Is(cell.json())) [[unlikely]] {
+  const std::string_view value(input + token.begin(), token.end - token.begin());
+  const bool sent = !placeholder_.Is(value);
+  const auto state = value.front() == 'n' ? Cell::State::kNull : Cell::State::kValue;
+  cell = {value.data(), static_cast<uint32_t>(value.size()), state, Cell::Origin::kOwnRow,
+          token.escaped()};
+  if (!sent) [[unlikely]] {
     cell.state = Cell::State::kNotSent;
   }
-  return cell;
+  return sent;
+}
+
+template <bool kOld, bool kNew>
+void ImageReader::ReadRows(const char* input, const kernels::Token* tokens, const Batch& batch,
+                           uint32_t row) const {
+  const size_t stride = batch.routes.size();
+  Cell* cells = batch.cells + row;
+  for (const Source& source : sources_) {
+    bool whole = true;
+    if constexpr (kOld)
+      whole = Load(source.old_value, input, tokens, cells[0]) && !source.old_is_filler;
+    if constexpr (kNew) whole &= Load(source.new_value, input, tokens, cells[kOld ? 1 : 0]);
+    if (!whole) Complete(source, input, tokens, {cells, rows()}, batch.routes[row]);
+    cells += stride;
+  }
 }
 
 void ImageReader::Read(const char* input, const kernels::Token* tokens, const Batch& batch,
                        uint32_t row) const {
-  const uint32_t new_row = has_old_ ? row + 1 : row;
-  for (uint32_t cell = 0; cell < sources_.size(); ++cell) {
-    const Source& source = sources_[cell];
-    bool whole = true;
-    if (has_old_) {
-      Cell old_cell = CellAt(source.old_value, input, tokens);
-      if (source.old_is_filler && old_cell.known()) old_cell.state = Cell::State::kFiller;
-      whole = old_cell.known();
-      batch.at(cell, row) = old_cell;
-    }
-    if (has_new_) {
-      const Cell new_cell = CellAt(source.new_value, input, tokens);
-      whole &= new_cell.known();
-      batch.at(cell, new_row) = new_cell;
-    }
-    if (!whole) Complete(source, input, tokens, batch, cell, row);
+  if (!has_old_) {
+    ReadRows<false, true>(input, tokens, batch, row);
+  } else if (has_new_) {
+    ReadRows<true, true>(input, tokens, batch, row);
+  } else {
+    ReadRows<true, false>(input, tokens, batch, row);
   }
 }
 
 void ImageReader::Complete(const Source& source, const char* input, const kernels::Token* tokens,
-                           const Batch& batch, uint32_t cell, uint32_t row) const {
-  for (uint32_t image = row; image < row + rows() && source.key != 0; ++image) {
-    Borrow(batch.at(cell, image), CellAt(source.key, input, tokens), Cell::Origin::kFilledIn);
+                           std::span<Cell> images, Route& first_route) const {
+  Cell& old_cell = images.front();
+  Cell& new_cell = images.back();
+  if (has_old_ && source.old_is_filler && old_cell.known()) old_cell.state = Cell::State::kFiller;
+  if (Cell key; source.key != 0 && Load(source.key, input, tokens, key)) {
+    for (Cell& image : images) Borrow(image, key, Cell::Origin::kFilledIn);
   }
-  if (!has_old_ || !has_new_) return;
-  Cell& old_cell = batch.at(cell, row);
-  Cell& new_cell = batch.at(cell, row + 1);
+  if (images.size() == 1) return;
   Borrow(new_cell, old_cell, Cell::Origin::kFilledIn);
   if (source.assume_unchanged && !old_cell.known() && new_cell.known()) {
     Borrow(old_cell, new_cell, Cell::Origin::kAssumed);
-    batch.routes[row].guessed = true;
+    first_route.guessed = true;
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "format/layout.h"
@@ -31,9 +32,13 @@ class ImageReader {
     bool assume_unchanged;
   };
 
-  [[nodiscard]] Cell CellAt(Slot slot, const char* input, const kernels::Token* tokens) const;
+  // True if the cell is known.
+  bool Load(Slot slot, const char* input, const kernels::Token* tokens, Cell& cell) const;
+  template <bool kOld, bool kNew>
+  void ReadRows(const char* input, const kernels::Token* tokens, const Batch& batch,
+                uint32_t row) const;
   void Complete(const Source& source, const char* input, const kernels::Token* tokens,
-                const Batch& batch, uint32_t cell, uint32_t row) const;
+                std::span<Cell> images, Route& first_route) const;
 
   std::vector<Source> sources_;  // By cell.
   const Placeholder& placeholder_;

@@ -63,7 +63,8 @@ Placeholder::Placeholder(std::string_view text) {
             fmt::format("[{}]", fmt::join(numbers, ",")),
             fmt::format("[\"{}\"]", NameBasedUuid(text))};
   for (const std::string& form : forms_) {
-    if (form.front() == '"') string_sizes_ |= uint64_t{1} << (form.size() % 64);
+    starts_[SecondByte(form)] |= FirstByteBit(form);
+    if (form.front() != '"') starts_[' '] |= FirstByteBit(form);
   }
   padded_text_ = string + std::string(kernels::kPadding, '\0');
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -16,10 +17,9 @@ class Placeholder {
   Placeholder() = default;
   explicit Placeholder(std::string_view text);
 
-  // `value` is JSON, and not empty.
+  // `value` is JSON, and padded.
   [[nodiscard]] bool Is(std::string_view value) const {
-    const bool possible = ((string_sizes_ >> (value.size() % 64)) & 1) != 0;
-    return (possible || (value.front() | 0x20) == '{') && IsAnyForm(value);
+    return (starts_[SecondByte(value)] & FirstByteBit(value)) != 0 && IsAnyForm(value);
   }
 
   // The form for a text column, as padded JSON.
@@ -28,11 +28,13 @@ class Placeholder {
   }
 
  private:
+  static uint8_t FirstByteBit(std::string_view value) { return 1 << ((value.front() >> 4) & 7); }
+  static uint8_t SecondByte(std::string_view value) { return *(value.data() + 1); }
   [[nodiscard]] bool IsAnyForm(std::string_view value) const;
 
   std::vector<std::string> forms_;
   std::string padded_text_;
-  uint64_t string_sizes_ = 0;  // A bit for the size, modulo 64, of each form that is a string.
+  std::array<uint8_t, 256> starts_{};  // Two bytes rule out nearly every other value.
 };
 
 }  // namespace tailrace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -123,25 +124,27 @@ std::optional<double> ParseNonFinite(std::string_view text) {
   return std::nullopt;
 }
 
-double ToDouble(std::string_view numeral) {
-  // Up to 15 digits and their power of ten are both exact, so one division rounds correctly.
-  static constexpr auto kPowers = std::to_array(
-      {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15});
-  if (numeral.size() >= kPowers.size()) return Round<double>(numeral);
-  const bool negative = numeral.front() == '-';
-  int64_t unscaled = 0;
-  size_t places = 0;
-  for (size_t i = negative ? 1 : 0; i < numeral.size(); ++i) {
-    if (IsDigit(numeral[i])) {
-      unscaled = unscaled * 10 + (numeral[i] - '0');
-    } else if (numeral[i] == '.') {
-      places = numeral.size() - i - 1;
-    } else {
-      return Round<double>(numeral);
-    }
+double ToDouble(std::string_view numeral) { return Round<double>(numeral); }
+
+double PaddedToDouble(std::string_view numeral) {
+  if (numeral.size() > 8) return ToDouble(numeral);
+  // Eight bytes at once, since a loop over them would mispredict its end.
+  constexpr uint64_t kEach = 0x0101'0101'0101'0101;
+  const uint64_t bytes = (LoadWord(numeral.data()) ^ (kEach * '0')) << (64 - 8 * numeral.size());
+  const uint64_t others = (bytes + kEach * 0x76) & (kEach * 0x80);
+  const uint64_t point = others >> 7;
+  if ((bytes & (point * 0xff)) != point * ('.' ^ '0') || (point & (point - 1)) != 0) {
+    return ToDouble(numeral);
   }
-  const double value = static_cast<double>(unscaled) / kPowers[places];
-  return negative ? -value : value;
+  const uint64_t whole = point - (point != 0 ? 1 : 0);
+  uint64_t digits = (bytes & whole) << 8 | (bytes & ~(whole | point * 0xff));
+  digits = (digits * 10 + (digits >> 8)) & 0x00ff'00ff'00ff'00ff;
+  digits = (digits * 100 + (digits >> 16)) & 0x0000'ffff'0000'ffff;
+  digits = (digits * 10'000 + (digits >> 32)) & 0xffff'ffff;
+  // Both numbers are exact, so one division rounds correctly.
+  static constexpr auto kDivisors = std::to_array({1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1e0});
+  return static_cast<double>(static_cast<int64_t>(digits)) /
+         kDivisors[std::countr_zero(point | uint64_t{1} << 63) / 8];
 }
 
 float ToFloat(std::string_view numeral) { return Round<float>(numeral); }

@@ -18,6 +18,7 @@ namespace tailrace {
 
 // The nearest value. Rounding keeps order, so only numerals that round alike need CompareNumerals.
 [[nodiscard]] double ToDouble(std::string_view numeral);
+[[nodiscard]] double PaddedToDouble(std::string_view numeral);
 [[nodiscard]] float ToFloat(std::string_view numeral);
 
 // Exact, at any size.

@@ -99,11 +99,18 @@ class Engine {
     Worker worker(job_);
     // After a fault the worker's state is in doubt, so it only passes chunks on.
     std::string fault;
+    Buffer hot;
     while (Chunk* chunk = Take(claimed_queue_)) {
       try {
         if (fault.empty()) {
+          // A source that loads here does so into one buffer, which stays in this core's cache.
+          if (!source_.blocks()) std::swap(chunk->input.buffer, hot);
           source_.Load(chunk->input);
           worker.Transform(*chunk);
+          if (!source_.blocks()) {
+            std::swap(chunk->input.buffer, hot);
+            hot.Resize(0);
+          }
         }
       } catch (const std::exception& error) {
         fault = Describe(error);

@@ -12,7 +12,7 @@ namespace tailrace {
 namespace {
 
 // Less than this is gathered, since a system call would cost more than the copy.
-constexpr size_t kWorthWriting = size_t{64} << 10;
+constexpr size_t kWorthWriting = size_t{32} << 10;
 constexpr size_t kMostPending = size_t{8} << 20;
 
 size_t SpareDescriptors() {
@@ -38,23 +38,12 @@ FileSink::FileSink(PathTemplate path, TakenFiles taken, size_t most_open)
 }
 
 void FileSink::Write(std::span<const Message> messages) {
-  // Neighbours that go to one file are written as one.
-  Target* target = nullptr;
-  std::string_view run;
-  const auto end_run = [&] {
-    if (target != nullptr) Append(*target, std::exchange(run, {}));
-  };
-  for (const Message& message : messages) {
-    Target* next = only_;
-    if (next == nullptr) {
-      end_run();
-      next = &TargetOf(message);
-    }
-    if (message.bytes.data() != run.data() + run.size()) end_run();
-    target = next;
-    run = {message.bytes.data() - run.size(), run.size() + message.bytes.size()};
+  if (only_ == nullptr) {
+    for (const Message& message : messages) Append(TargetOf(message), message.bytes);
+  } else if (!messages.empty()) {
+    const std::string_view last = messages.back().bytes;
+    Append(*only_, {messages.front().bytes.data(), last.data() + last.size()});
   }
-  end_run();
 }
 
 FileSink::Target& FileSink::TargetOf(const Message& message) {

@@ -32,7 +32,7 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
-  // The messages are valid only during the call.
+  // The messages lie next to each other in memory, and are valid only during the call.
   virtual void Write(std::span<const Message> messages) = 0;
   // Passes on what it was holding back in the hope of more.
   virtual void Flush() = 0;

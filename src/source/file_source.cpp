@@ -38,7 +38,8 @@ class LineSource : public Source {
   const StopSignal& stop_;
 };
 
-// A regular file is cut at fixed offsets, and each piece is the lines that start in its range.
+// A regular file is cut at fixed offsets, and each piece is the lines that follow a line feed in
+// its range.
 // Claiming one is then arithmetic, and workers read in parallel.
 class RangeSource final : public LineSource {
  public:
@@ -58,8 +59,7 @@ class RangeSource final : public LineSource {
   }
 
   void Load(Input& input) const override {
-    // The byte before the range tells whether a line starts with it.
-    const uint64_t base = input.offset - (input.offset > first_ ? 1 : 0);
+    const uint64_t base = input.offset;
     const size_t range = std::min(input.offset + limits_.chunk_bytes, end_) - base;
     if (range == 0) return;
     Buffer& buffer = input.buffer;
@@ -67,11 +67,11 @@ class RangeSource final : public LineSource {
       bool more = ReadMore(buffer, base, range + kUsualOverhang);
       if (buffer.size() < range) Fail("the file became shorter while it was read");
       size_t begin = 0;
-      if (input.offset > first_) {
-        begin = buffer.view().substr(0, range - 1).find('\n') + 1;
+      if (base > first_) {
+        begin = buffer.view().substr(0, range).find('\n') + 1;
         if (begin == 0) return;
       }
-      size_t newline = buffer.view().find('\n', range - 1);
+      size_t newline = buffer.view().find('\n', range);
       while (newline == kNotFound && more && buffer.size() - range <= limits_.message_bytes) {
         const size_t searched = buffer.size();
         more = ReadMore(buffer, base, std::min(searched - range, kLargestRead));

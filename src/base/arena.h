@@ -25,10 +25,11 @@ class Arena {
     return {reinterpret_cast<T*>(std::exchange(next_, next_ + size)), count};
   }
 
+  // Each item is `T()`.
   template <typename T>
-  [[nodiscard]] std::span<T> Filled(size_t count, const T& value) {
+  [[nodiscard]] std::span<T> Make(size_t count) {
     const std::span<T> items = Allocate<T>(count);
-    std::ranges::uninitialized_fill(items, value);
+    for (T& item : items) std::construct_at(&item);
     return items;
   }
 

@@ -18,9 +18,10 @@ static_assert(std::endian::native == std::endian::little);
 // Equality of padded texts, without a call for the short ones that most columns hold.
 [[nodiscard]] inline bool SamePadded(std::string_view a, std::string_view b) {
   if (a.size() != b.size()) return false;
-  if (a.size() >= 8) return LoadWord(a.data()) == LoadWord(b.data()) && a == b;
-  const uint64_t used = (uint64_t{1} << (a.size() * 8)) - 1;
-  return a.empty() || ((LoadWord(a.data()) ^ LoadWord(b.data())) & used) == 0;
+  if (a.empty()) return true;
+  const size_t last = a.size() < 8 ? 0 : a.size() - 8;
+  const uint64_t tail = LoadWord(a.data() + last) ^ LoadWord(b.data() + last);
+  return tail << (64 - 8 * (a.size() - last)) == 0 && (last == 0 || a == b);
 }
 
 [[nodiscard]] inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }

@@ -18,6 +18,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr size_t kChunksForEachWake = 4;
 constexpr auto kProgressInterval = std::chrono::milliseconds(100);
 
 struct QueueTraits : moodycamel::ConcurrentQueueDefaultTraits {
@@ -51,7 +52,7 @@ class Engine {
         on_progress_(on_progress),
         sequencer_(job, source, sink, std::move(observer)),
         // The pool bounds memory, and a slow sink holds back the source by not returning chunks.
-        pool_(2 * size_t{crew.workers} + 2) {
+        pool_(kChunksForEachWake * (2 * size_t{crew.workers} + 1)) {
     result_.tallies.resize(crew.workers);
   }
 
@@ -97,21 +98,13 @@ class Engine {
 
   void Work(unsigned index) {
     Worker worker(job_);
+    Buffer own_buffer;
     // After a fault the worker's state is in doubt, so it only passes chunks on.
     std::string fault;
-    Buffer hot;
-    while (Chunk* chunk = Take(claimed_queue_)) {
+    std::vector<Chunk*> done;
+    for (Chunk* chunk = Take(claimed_queue_); chunk != nullptr;) {
       try {
-        if (fault.empty()) {
-          // A source that loads here does so into one buffer, which stays in this core's cache.
-          if (!source_.blocks()) std::swap(chunk->input.buffer, hot);
-          source_.Load(chunk->input);
-          worker.Transform(*chunk);
-          if (!source_.blocks()) {
-            std::swap(chunk->input.buffer, hot);
-            hot.Resize(0);
-          }
-        }
+        if (fault.empty()) Transform(worker, *chunk, own_buffer);
       } catch (const std::exception& error) {
         fault = Describe(error);
       }
@@ -119,9 +112,27 @@ class Engine {
         chunk->Clear();
         chunk->input.error = fault;
       }
-      done_queue_.enqueue(chunk);
+      done.push_back(chunk);
+      // Waking the sequencer costs as much as a tenth of a chunk, so while there is more to do
+      // it is woken for several at once.
+      const bool busy = claimed_queue_.try_dequeue(chunk);
+      if (!busy || done.size() == kChunksForEachWake) {
+        done_queue_.enqueue_bulk(done.begin(), done.size());
+        done.clear();
+      }
+      if (!busy) chunk = Take(claimed_queue_);
     }
     result_.tallies[index] = worker.TakeTally();
+  }
+
+  // What is loaded here goes into the worker's own buffer, which stays in its core's cache.
+  void Transform(Worker& worker, Chunk& chunk, Buffer& own_buffer) const {
+    const bool borrows = chunk.input.buffer.capacity() == 0;
+    if (borrows) std::swap(chunk.input.buffer, own_buffer);
+    source_.Load(chunk.input);
+    worker.Transform(chunk);
+    if (borrows) std::swap(chunk.input.buffer, own_buffer);
+    own_buffer.Resize(0);
   }
 
   void Sequence() {

@@ -52,7 +52,8 @@ void Worker::Decode() {
       if (message.layout == Decoder::kBlankLine) continue;
       Recipe& recipe = cache_->RecipeFor(message.layout);
       CachedPlan* cached = recipe.cached;
-      events_.push_back({&recipe, message, chunk_->lines, cached != nullptr ? cached->rows : 0});
+      events_.emplace_back() = {&recipe, message, chunk_->lines,
+                                cached != nullptr ? cached->rows : 0};
       if (cached == nullptr) continue;
       if (cached->events++ == 0) plans_.push_back(cached);
       if (recipe.reader) cached->rows += recipe.reader->rows();
@@ -80,7 +81,7 @@ void Worker::LoadBatches() {
   for (CachedPlan* cached : plans_) {
     const size_t rows = cached->rows;
     cached->batch = {arena.Allocate<Cell>(rows * cached->plan.projection.cells).data(),
-                     arena.Filled(rows, Route()), arena.Allocate<uint32_t>(rows)};
+                     arena.Make<Route>(rows), arena.Allocate<uint32_t>(rows)};
     std::iota(cached->batch.selection.begin(), cached->batch.selection.end(), 0);
   }
   const char* input = chunk_->input.text.data();
@@ -182,7 +183,7 @@ void Worker::EncodeTableEvent(const Event& event) {
   }
   const Outcome outcome =
       router_.Route(recipe.operation, plan, recipe.keying, cached.batch, event.row);
-  for (const auto [rendering, row] : outcome.events()) {
+  for (const auto& [rendering, row] : outcome.events()) {
     Write(event, rendering, cached.batch.routes[row]);
   }
   if (outcome.count == 0) {
@@ -223,7 +224,8 @@ void Worker::Write(const Event& event, Rendering rendering, const Route& route) 
                 route);
 
   // Its bytes get their address once they are copied.
-  Message message{{input, writer_.mark().bytes - start}, &recipe.destination, route.shard};
+  Message& message = chunk_->messages.emplace_back();
+  message = {{input, writer_.mark().bytes - start}, &recipe.destination, route.shard};
   if (cached != nullptr && cached->plan.projection.split && !route.every_subtable) {
     auto& [name, subtable] = cache_->SubtableFor(recipe, route.subtable);
     message.destination = &subtable.destination;
@@ -236,7 +238,6 @@ void Worker::Write(const Event& event, Rendering rendering, const Route& route) 
     std::from_chars(input + token.begin(), input + token.end, shard);
     if (shard >= 0) message.shard = shard;
   }
-  chunk_->messages.push_back(message);
 }
 
 Note& Worker::AddNote(Note::Kind kind, const Event& event) {

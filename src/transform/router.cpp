@@ -19,7 +19,7 @@ bool SamePlace(const Plan& plan, bool key_decides_place, const Batch& batch, uin
     const uint32_t cell = plan.projection.columns[column].cell;
     const Cell& before = batch.at(cell, old_row);
     const Cell& after = batch.at(cell, old_row + 1);
-    return !before.known() || !after.known() || before.json() == after.json();
+    return !before.known() || !after.known() || SamePadded(before.json(), after.json());
   });
 }
 

@@ -32,7 +32,7 @@ class Evaluation {
         workspace_(workspace),
         keep_mismatches_(keep_mismatches),
         count_(batch.selection.size()),
-        any_(workspace.arena.Filled(count_, kFalse)),
+        any_(workspace.arena.Make<Verdict>(count_)),
         all_(workspace.arena.Allocate<Verdict>(count_)),
         positions_(workspace.arena.Allocate<uint32_t>(count_)),
         keys_(workspace.arena.Allocate<int64_t>(count_)),

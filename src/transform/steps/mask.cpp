@@ -17,7 +17,7 @@ uint64_t QueueHashes(const BoundColumn& column, const kernels::HmacKey& key, Bat
   return RewriteValues(column, Zone::kUtc, batch, workspace,
                        [&](Cell& cell, std::string_view text) {
                          out[0] = out[kQuotedHashSize - 1] = '"';
-                         jobs.push_back({text, out + 1});
+                         jobs.emplace_back() = {text, out + 1};
                          cell.Replace({out, kQuotedHashSize}, false);
                          out += kQuotedHashSize;
                        });

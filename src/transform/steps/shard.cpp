@@ -79,7 +79,7 @@ class ShardStep final : public Step {
 
   void Hash(std::span<const RoutingColumn> columns, Batch& batch, Workspace& workspace) const {
     const size_t count = batch.selection.size();
-    const std::span<bool> unknown = workspace.arena.Filled(count, false);
+    const std::span<bool> unknown = workspace.arena.Make<bool>(count);
     const auto texts = RoutingTexts(columns.front(), batch, workspace, unknown);
     for (const RoutingColumn& column : columns.subspan(1)) {
       AppendTexts(texts, ".", RoutingTexts(column, batch, workspace, unknown), workspace.arena);

@@ -48,7 +48,7 @@ class SplitStep final : public Step {
   void Split(const std::vector<RoutingColumn>& columns, Batch& batch, Workspace& workspace) const {
     Arena& arena = workspace.arena;
     const size_t count = batch.selection.size();
-    const std::span<bool> unknown = arena.Filled(count, false);
+    const std::span<bool> unknown = arena.Make<bool>(count);
     const auto names = arena.Allocate<std::string_view>(count);
     for (size_t i = 0; i < count; ++i) names[i] = batch.routes[batch.selection[i]].subtable;
 

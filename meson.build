@@ -26,6 +26,11 @@ xxhash = dependency('libxxhash', include_type: 'system')
 yaml = dependency('yaml-cpp', include_type: 'system')
 zlib = dependency('zlib', include_type: 'system')
 
+if cpp.get_id() == 'gcc'
+  # It reads pairs of fresh 8-byte stores as one 16-byte load, which stalls until they retire.
+  add_project_arguments('-fno-tree-slp-vectorize', language: 'cpp')
+endif
+
 root_include = include_directories('.')
 
 subdir('kernels')

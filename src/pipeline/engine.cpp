@@ -6,6 +6,7 @@
 #include <concurrentqueue/blockingconcurrentqueue.h>
 #endif
 
+#include <algorithm>
 #include <chrono>
 #include <exception>
 #include <thread>
@@ -18,7 +19,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr size_t kChunksForEachWake = 4;
+constexpr size_t kBytesForEachWake = size_t{1} << 20;
 constexpr auto kProgressInterval = std::chrono::milliseconds(100);
 
 struct QueueTraits : moodycamel::ConcurrentQueueDefaultTraits {
@@ -51,8 +52,10 @@ class Engine {
         sink_(sink),
         on_progress_(on_progress),
         sequencer_(job, source, sink, std::move(observer)),
+        chunks_for_each_wake_(
+            std::clamp<size_t>(kBytesForEachWake / job.settings.limits.chunk_bytes, 1, 16)),
         // The pool bounds memory, and a slow sink holds back the source by not returning chunks.
-        pool_(kChunksForEachWake * (2 * size_t{crew.workers} + 1)) {
+        pool_(chunks_for_each_wake_ * (2 * size_t{crew.workers} + 1)) {
     result_.tallies.resize(crew.workers);
   }
 
@@ -116,7 +119,7 @@ class Engine {
       // Waking the sequencer costs as much as a tenth of a chunk, so while there is more to do
       // it is woken for several at once.
       const bool busy = claimed_queue_.try_dequeue(chunk);
-      if (!busy || done.size() == kChunksForEachWake) {
+      if (!busy || done.size() == chunks_for_each_wake_) {
         done_queue_.enqueue_bulk(done.begin(), done.size());
         done.clear();
       }
@@ -195,6 +198,7 @@ class Engine {
   const std::function<void(const Progress&)>& on_progress_;
   Sequencer sequencer_;
 
+  size_t chunks_for_each_wake_;
   std::vector<Chunk> pool_;
   Queue free_queue_;
   Queue claimed_queue_;

@@ -89,7 +89,7 @@ class Evaluation {
     try {
       const auto operand = comparison.Prepare(cell, column.type, workspace_.arena);
       keys_[value] = operand.key;
-      exact_[value] = operand.exact;
+      exact_[value] = {operand.exact.data(), operand.exact.size()};
       return true;
     } catch (const Error& error) {
       if (keep_mismatches_ && dynamic_cast<const expr::TypeMismatch*>(&error) != nullptr) {

@@ -17,9 +17,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Spans are copied in whole steps, and the next span overwrites the excess. Most take one step, so
-// their lengths cause no branch misses.
-constexpr size_t kStep = 64;
+// Spans are copied in whole steps, and the next span overwrites the excess. Most take one step.
+constexpr size_t kStep = 32;
 static_assert(kStep <= kPadding);
 
 // From here on the C library's aligned stores repay the call.

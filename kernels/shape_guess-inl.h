@@ -25,15 +25,18 @@ namespace tailrace::kernels::HWY_NAMESPACE {
 inline constexpr uint32_t kWindow = 32;
 inline constexpr uint32_t kLongestGuessedString = 2 * kWindow;
 
-// A vector of one byte, as a memory operand. Left to itself, GCC rebuilds each for every value.
+// A vector of one byte. It is a variable because GCC would rebuild a constant for every value.
+template <char kByte>
+alignas(kWindow)
+    [[gnu::visibility("hidden")]] inline constinit std::array<int8_t, kWindow> repeated = [] {
+      std::array<int8_t, kWindow> bytes{};
+      bytes.fill(kByte);
+      return bytes;
+    }();
+
 template <char kByte>
 HWY_INLINE hn::Vec<Chars> Repeated() {
-  alignas(kWindow) static constinit std::array<int8_t, kWindow> bytes = [] {
-    std::array<int8_t, kWindow> filled{};
-    filled.fill(kByte);
-    return filled;
-  }();
-  return hn::Load(Chars(), bytes.data());
+  return hn::Load(Chars(), repeated<kByte>.data());
 }
 
 // A bit for each of `kBytes` bytes from `at` on. `test` is given each vector and its offset.
@@ -70,14 +73,15 @@ HWY_INLINE uint64_t WhereSpecial(const char* at) {
 
 HWY_INLINE uint64_t LowBits(uint32_t count) { return (uint64_t{1} << count) - 1; }
 
+// How many bits in a row are set, from the lowest up.
+HWY_INLINE uint32_t Run(uint64_t bits) { return std::countr_one(bits); }
+
 HWY_INLINE bool HasFour(const char* at, const char* four) { return std::memcmp(at, four, 4) == 0; }
 
 HWY_INLINE bool Advance(const char*& at, size_t size) {
   at += size;
   return true;
 }
-
-HWY_INLINE bool EndsValue(char next) { return ((next ^ ',') * (next ^ '}')) == 0; }
 
 // NOLINTBEGIN(readability-implicit-bool-conversion): arithmetic, where a branch would often miss.
 
@@ -88,8 +92,8 @@ HWY_INLINE bool GuessWord(const char*& at) {
   return is_false + HasFour(at, "true") + HasFour(at, "null") != 0 && Advance(at, 4 + is_false);
 }
 
-// Or null, which passes for four digits.
-HWY_INLINE bool GuessNumber(const char*& at) {
+// Or null, which passes for four digits. `follower` is the byte that the shape has next.
+HWY_INLINE bool GuessNumber(const char*& at, char follower) {
   const uint32_t sign = *at == '-';
   const uint64_t null = HasFour(at, "null");
   const uint64_t digits = WhereDigits(at) | (null * 0xf);
@@ -100,12 +104,11 @@ HWY_INLINE bool GuessNumber(const char*& at) {
   const uint64_t leading_zero = (at[sign] == '0') & (digits >> (sign + 1));
   const uint64_t wrong =
       (ends & ~digits) | leading_zero | (own_points & (own_points - 1)) | (null * (size ^ 4));
-  return wrong == 0 && EndsValue(at[size]) && Advance(at, size);
+  return wrong == 0 && at[size] == follower && Advance(at, size);
 }
 
-HWY_INLINE bool GuessFixedInteger(const char*& at, uint32_t size) {
-  return (~WhereDigits(at) & LowBits(size)) == 0 && *at != '0' && EndsValue(at[size]) &&
-         Advance(at, size);
+HWY_INLINE bool GuessFixedInteger(const char*& at, uint32_t size, char follower) {
+  return Run(WhereDigits(at)) >= size && *at != '0' && at[size] == follower && Advance(at, size);
 }
 
 // Or null, whose last letter passes for the closing quote.
@@ -114,14 +117,15 @@ HWY_INLINE bool GuessString(const char*& at) {
   const uint64_t null = HasFour(at, "null");
   const uint64_t stops = WhereSpecial<kBytes>(at + 1) | null << 2;
   if (HWY_UNLIKELY(stops == 0)) return false;
-  const char* last = at + 1 + std::countr_zero(stops);
-  return (((*at ^ '"') | (*last ^ '"')) & (null - 1)) == 0 && Advance(at, last + 1 - at);
+  const size_t inside = std::countr_zero(stops);
+  const auto misfit = static_cast<uint8_t>((*at ^ '"') | (at[inside + 1] ^ '"'));
+  return (misfit & (null - 1)) == 0 && Advance(at, inside + 2);
 }
 
 template <uint32_t kBytes>
 HWY_INLINE bool GuessFixedString(const char*& at, uint32_t size) {
-  return (WhereSpecial<kBytes>(at + 1) & LowBits(size - 2)) == 0 && *at == '"' &&
-         at[size - 1] == '"' && Advance(at, size);
+  return Run(~WhereSpecial<kBytes>(at + 1)) + 2 >= size && *at == '"' && at[size - 1] == '"' &&
+         Advance(at, size);
 }
 
 HWY_INLINE bool GuessQuotingString(const char*& at, uint32_t& flag) {

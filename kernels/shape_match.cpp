@@ -27,11 +27,11 @@ HWY_INLINE uint64_t WhereSame(const char* at, const char* text) {
 
 // Never reads far past the input, whose last line feed differs from the text or ends it.
 HWY_INLINE bool StartsWith(const char* at, const char* text, uint32_t size) {
-  if (HWY_LIKELY(size <= kWindow)) return (~WhereSame<kWindow>(at, text) & LowBits(size)) == 0;
-  for (; size >= 2 * kWindow; at += 2 * kWindow, text += 2 * kWindow, size -= 2 * kWindow) {
+  if (HWY_LIKELY(Run(WhereSame<kWindow>(at, text)) >= size)) return true;
+  for (; size > 2 * kWindow; at += 2 * kWindow, text += 2 * kWindow, size -= 2 * kWindow) {
     if (~WhereSame<2 * kWindow>(at, text) != 0) return false;
   }
-  return (~WhereSame<2 * kWindow>(at, text) & LowBits(size)) == 0;
+  return Run(WhereSame<2 * kWindow>(at, text)) >= size;
 }
 
 HWY_INLINE Hole HoleFor(char first) {
@@ -82,7 +82,7 @@ void Expect(Node& node, std::string_view value, bool escaped) {
 
 // These branches wait for no input, so even a mispredicted one is settled early. They are not a
 // switch, since an indirect jump is predicted worse when tables are interleaved.
-HWY_INLINE bool Guess(const Node& node, const char*& at, uint32_t& flag) {
+HWY_INLINE bool Guess(const Node& node, const char* hole, const char*& at, uint32_t& flag) {
   if (node.then >= Then::kShortString) {
     if (node.then == Then::kShortString) return GuessString<kWindow>(at);
     if (node.then == Then::kString) return GuessString<kLongestGuessedString>(at);
@@ -90,8 +90,8 @@ HWY_INLINE bool Guess(const Node& node, const char*& at, uint32_t& flag) {
     return node.count <= kWindow + 2 ? GuessFixedString<kWindow>(at, node.count)
                                      : GuessFixedString<kLongestGuessedString>(at, node.count);
   }
-  if (node.then == Then::kFixedInteger) return GuessFixedInteger(at, node.count);
-  if (node.then == Then::kNumber) return GuessNumber(at);
+  if (node.then == Then::kFixedInteger) return GuessFixedInteger(at, node.count, hole[1]);
+  if (node.then == Then::kNumber) return GuessNumber(at, hole[1]);
   if (node.then == Then::kNull) return GuessNull(at);
   return node.then == Then::kWord && GuessWord(at);
 }
@@ -123,12 +123,14 @@ uint32_t MatchShape(Node* nodes, const Edge* edges, const char* text, const char
   const char* at = input + offset;
   *tokens++ = {offset, offset};
   for (Node* node = nodes;;) {
-    if (HWY_UNLIKELY(!StartsWith(at, text + node->text, node->size))) return ShapeTrie::kNoShape;
-    at += node->size;
+    const char* constant = text + node->text;
+    const uint32_t size = node->size;
+    if (HWY_UNLIKELY(!StartsWith(at, constant, size))) return ShapeTrie::kNoShape;
+    at += size;
     const auto begin = static_cast<uint32_t>(at - input);
     if (HWY_LIKELY(node->has_hole())) {
       uint32_t flag = 0;
-      if (HWY_UNLIKELY(!Guess(*node, at, flag))) {
+      if (HWY_UNLIKELY(!Guess(*node, constant + size, at, flag))) {
         const Scanned scanned = ScanHole(*node, at);
         if (scanned.end == nullptr) return ShapeTrie::kNoShape;
         at = scanned.end;

@@ -1,7 +1,7 @@
 #include "expr/comparison.h"
 
 #include <algorithm>
-#include <bit>
+
 #include <cmath>
 #include <limits>
 
@@ -22,20 +22,6 @@ using Kind = Type::Kind;
 
 constexpr uint8_t kUnordered = 8;
 constexpr int64_t kNanKey = std::numeric_limits<int64_t>::max();
-constexpr int64_t kLongString = 8;
-
-int64_t NumberKey(double value) {
-  const auto bits = std::bit_cast<int64_t>(value + 0.0);  // The sum turns -0 into 0.
-  return bits < 0 ? bits ^ std::numeric_limits<int64_t>::max() : bits;
-}
-
-// Seven bytes of a padded text and then its length, so equal keys mean equal short strings.
-int64_t StringKey(std::string_view text) {
-  const size_t used = std::min<size_t>(text.size(), 7);
-  const uint64_t prefix = LoadWord(text.data()) & ((uint64_t{1} << (8 * used)) - 1);
-  const uint64_t key = __builtin_bswap64(prefix) | std::min<size_t>(text.size(), kLongString);
-  return static_cast<int64_t>(key ^ (uint64_t{1} << 63));
-}
 
 uint8_t Accepted(Term::Test test) {
   using enum Term::Test;
@@ -70,6 +56,7 @@ std::string_view KindOfValue(const Cell& cell) {
 Comparison::Comparison(const Term& term)
     : term_(&term),
       numeric_(term.kind() == Literal::Kind::kInteger || term.kind() == Literal::Kind::kFraction),
+      textual_(term.kind() == Literal::Kind::kString),
       accepted_(Accepted(term.test)) {
   for (const Literal& literal : term.literals) {
     exact_.emplace_back(literal.text);
@@ -121,7 +108,7 @@ Comparison::Operand Comparison::PrepareNumber(const Cell& cell, Type type, Arena
   return {NumberKey(type.kind == Kind::kFloat ? ToFloat(text) : PaddedToDouble(text)), text};
 }
 
-Comparison::Operand Comparison::Prepare(const Cell& cell, Type type, Arena& arena) const {
+Comparison::Operand Comparison::PrepareAny(const Cell& cell, Type type, Arena& arena) const {
   const bool untyped = type.kind == Kind::kUnknown;
   const auto require = [&](bool fits, std::string_view hint) {
     if (!fits) [[unlikely]] {
@@ -132,7 +119,7 @@ Comparison::Operand Comparison::Prepare(const Cell& cell, Type type, Arena& aren
     require(!untyped || cell.is_number(), "under types, as decimal or decimal(p,s)");
     return PrepareNumber(cell, type, arena);
   }
-  if (term_->kind() == Literal::Kind::kString) {
+  if (textual_) {
     const bool as_written = untyped || type.kind == Kind::kJson || type.kind == Kind::kJsonInText;
     require(!as_written || cell.is_string(), "");
     const std::string_view text = ValueText(cell, as_written ? Type() : type, arena);
@@ -178,7 +165,7 @@ void Comparison::Test(std::span<const int64_t> keys, std::span<const std::string
         if (keys[i] == kNanKey) holds[i] = kUnordered;
         if (holds[i] == kEqual && !IsBinaryFloat(type)) holds[i] = BreakTie(exact[i]);
       }
-    } else if (term_->kind() == Literal::Kind::kString) {
+    } else if (textual_) {
       for (size_t i = 0; i < keys.size(); ++i) {
         // One test, since neither half can be predicted and together they are rare.
         if ((holds[i] << 8 | (keys[i] & 0xff)) == (kEqual << 8 | kLongString)) {

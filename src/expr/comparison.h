@@ -9,7 +9,9 @@
 
 #include "base/arena.h"
 #include "expr/condition.h"
+#include "expr/order_key.h"
 #include "model/cell.h"
+#include "model/number.h"
 #include "model/type.h"
 #include "tailrace/error.h"
 
@@ -42,7 +44,17 @@ class Comparison {
   }
 
   // For a cell that holds a value. Throws TypeMismatch, or Error if it does not fit its own type.
-  [[nodiscard]] Operand Prepare(const Cell& cell, Type type, Arena& arena) const;
+  [[nodiscard]] Operand Prepare(const Cell& cell, Type type, Arena& arena) const {
+    const bool plain = !type.is_logical();
+    if (plain && numeric_ && cell.is_number()) {
+      return {NumberKey(PaddedToDouble(cell.json())), cell.json()};
+    }
+    if (plain && textual_ && cell.is_string() && !cell.escaped) {
+      const std::string_view text(cell.data + 1, cell.size - 2);
+      return {StringKey(text), text};
+    }
+    return PrepareAny(cell, type, arena);
+  }
 
   // Sets `holds` to zero or non-zero for each operand. `keys` and `holds` are padded.
   void Test(std::span<const int64_t> keys, std::span<const std::string_view> exact, Type type,
@@ -50,12 +62,14 @@ class Comparison {
 
  private:
   [[noreturn]] void Mismatch(std::string_view found, std::string_view hint) const;
+  [[nodiscard]] Operand PrepareAny(const Cell& cell, Type type, Arena& arena) const;
   [[nodiscard]] Operand PrepareNumber(const Cell& cell, Type type, Arena& arena) const;
   [[nodiscard]] std::strong_ordering CompareExact(std::string_view a, std::string_view b) const;
   [[nodiscard]] uint8_t BreakTie(std::string_view exact) const;
 
   const Term* term_;
   bool numeric_;
+  bool textual_;
   uint8_t accepted_;           // The orders for which the test holds.
   std::vector<int64_t> keys_;  // Of the literals. Both lists are sorted.
   std::vector<std::string_view> exact_;

@@ -9,7 +9,7 @@
 namespace tailrace {
 namespace {
 
-using Code = Program::Instruction::Code;
+using Code = Program::Value::Code;
 using Image = Program::Image;
 
 }  // namespace
@@ -39,7 +39,7 @@ void Encoding::AddCell(Code code, ColumnIndex column, Image image) {
   if (code == Code::kCellIfSent) {
     slot = image == Image::kOld ? layout_.slots[column].before : layout_.slots[column].after;
   }
-  Add({code, image, typed, column, projection_.columns[column].cell, {slot}});
+  Add({code, image, typed, column, projection_.columns[column].cell, slot});
 }
 
 void Encoding::Row(const json::Object& row, Image image) {
@@ -63,8 +63,8 @@ void Encoding::InsertedValue(ColumnIndex column) {
   const Slot old_value = layout_.schema.columns[column].real_in_old_row ? slots.before : 0;
   Add({.code = Code::kInsertedValue,
        .column = column,
-       .from = {slots.after},
-       .to = {slots.key != 0 ? slots.key : old_value}});
+       .slot = slots.after,
+       .other_slot = slots.key != 0 ? slots.key : old_value});
 }
 
 void Encoding::InsertedRow(const json::Object& row) {

@@ -77,7 +77,7 @@ class Encoding : public ProgramBuilder {
   bool typed = false;
 
  private:
-  void AddCell(Program::Instruction::Code code, ColumnIndex column, Program::Image image);
+  void AddCell(Program::Value::Code code, ColumnIndex column, Program::Image image);
   void InsertedValue(ColumnIndex column);
 
   const Layout& layout_;

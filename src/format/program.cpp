@@ -6,8 +6,6 @@
 
 namespace tailrace {
 
-using Code = Program::Instruction::Code;
-
 void ProgramBuilder::Literal(std::string_view text) {
   FlushCopy();
   AppendLiteral(text);
@@ -19,9 +17,15 @@ void ProgramBuilder::Copy(const char* begin, const char* end) {
   copy_ = {copy_.empty() ? begin : copy_.data(), end};
 }
 
-void ProgramBuilder::Add(const Program::Instruction& instruction) {
+void ProgramBuilder::Add(Program::Value value) {
   FlushCopy();
-  program_.instructions.push_back(instruction);
+  value.span = AddOpenSpan();
+  program_.values.push_back(value);
+}
+
+uint32_t ProgramBuilder::AddOpenSpan() {
+  literal_sizes_.push_back(0);
+  return static_cast<uint32_t>(literal_sizes_.size() - 1);
 }
 
 void ProgramBuilder::Next(bool& any, std::string_view name) {
@@ -31,6 +35,11 @@ void ProgramBuilder::Next(bool& any, std::string_view name) {
 
 Program ProgramBuilder::Finish() {
   FlushCopy();
+  const char* literal = program_.literals.data();
+  for (const size_t size : literal_sizes_) {
+    program_.spans.emplace_back(literal, size);
+    literal += size;
+  }
   return std::move(program_);
 }
 
@@ -43,18 +52,15 @@ void ProgramBuilder::FlushCopy() {
   if (from.slot == to.slot) {
     AppendLiteral(copy);
   } else {
-    program_.instructions.push_back({.code = Code::kCopy, .from = from, .to = to});
+    program_.copies.push_back({AddOpenSpan(), from, to});
   }
 }
 
 void ProgramBuilder::AppendLiteral(std::string_view text) {
-  std::vector<Program::Instruction>& instructions = program_.instructions;
-  if (instructions.empty() || instructions.back().code != Code::kLiteral) {
-    const Anchor end{0, static_cast<uint32_t>(program_.literals.size())};
-    instructions.push_back({.code = Code::kLiteral, .from = end, .to = end});
-  }
+  if (text.empty()) return;
+  if (literal_sizes_.empty() || literal_sizes_.back() == 0) literal_sizes_.push_back(0);
+  literal_sizes_.back() += text.size();
   program_.literals.Append(text);
-  instructions.back().to.distance = static_cast<uint32_t>(program_.literals.size());
 }
 
 }  // namespace tailrace

@@ -11,18 +11,23 @@
 
 namespace tailrace {
 
-// How to write one event from any message of one layout.
+// How to write one event from any message of one layout: its spans, with the constant ones in
+// place, and how to find each of the others.
 struct Program {
   enum class Image : uint8_t { kOld, kNew };
 
-  struct Instruction {
+  struct Copy {
+    uint32_t span;
+    Anchor from;
+    Anchor to;
+  };
+
+  struct Value {
     enum class Code : uint8_t {
-      kLiteral,        // From `from.distance` to `to.distance` in the literals.
-      kCopy,           // From `from` to `to` in the input.
-      kCellIfSent,     // A cell, or the placeholder at `from.slot` that it stands for.
+      kCellIfSent,     // A cell, or the placeholder at `slot` that it stands for.
       kKeyCell,        // A cell that must be known.
       kInsertedCell,   // A cell that must not be a placeholder.
-      kInsertedValue,  // The value at `from.slot`, or if that is a placeholder, at `to.slot`.
+      kInsertedValue,  // The value at `slot`, or if that is a placeholder, at `other_slot`.
       kShard,
       kSubtable,
     };
@@ -32,12 +37,15 @@ struct Program {
     bool text_placeholder = false;  // A schema block declares the column a string.
     ColumnIndex column = 0;
     uint32_t cell = 0;
-    Anchor from;
-    Anchor to;
+    Slot slot = 0;
+    Slot other_slot = 0;
+    uint32_t span = 0;
   };
 
-  std::vector<Instruction> instructions;
   Buffer literals;
+  std::vector<std::string_view> spans;
+  std::vector<Copy> copies;
+  std::vector<Value> values;
 };
 
 // Builds a program by walking an exemplar. Adjacent copies merge, so bytes that no step touches
@@ -49,7 +57,7 @@ class ProgramBuilder {
   void Literal(std::string_view text);
   void Copy(const char* begin, const char* end);
   void Copy(const json::Node& value) { Copy(value.begin(), value.end()); }
-  void Add(const Program::Instruction& instruction);
+  void Add(Program::Value value);
 
   // Copies an object or array without the children that `keep` rejects, and has `write` give the
   // value of each of the others. `append` may add members, and is told whether any precede.
@@ -87,12 +95,14 @@ class ProgramBuilder {
   [[nodiscard]] Program Finish();
 
  private:
+  uint32_t AddOpenSpan();
   void FlushCopy();
   void AppendLiteral(std::string_view text);
 
   const Exemplar& exemplar_;
   Program program_;
   std::string_view copy_;
+  std::vector<size_t> literal_sizes_;  // For each span; 0 if it is not a literal.
 };
 
 inline constexpr auto kKeepAll = [](const json::Node& /*child*/) { return true; };

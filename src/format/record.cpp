@@ -62,7 +62,7 @@ void WriteMember(const Format& format, Encoding& out, std::string_view name) {
   } else if (name == "table" && layout.has_table() && (out.renamed() || !old.exists())) {
     out.SubtableName(out.projection().table.Qualified());
   } else if (name == "shard" && out.projection().shards > 0) {
-    out.Add({Program::Instruction::Code::kShard});
+    out.Add({Program::Value::Code::kShard});
   } else if (name == "topic") {
     out.DerivedName(old);
   } else if (name == "headers" && old.is_nested()) {

@@ -1,5 +1,6 @@
 #include "format/writer.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/fail.h"
@@ -9,22 +10,22 @@
 namespace tailrace {
 namespace {
 
-using Instruction = Program::Instruction;
-using Code = Instruction::Code;
+using Value = Program::Value;
+using Code = Value::Code;
 
 std::string_view ValueAt(Slot slot, const Writer::Subject& subject) {
   const kernels::Token token = subject.tokens[slot];
   return {subject.input + token.begin(), subject.input + token.end};
 }
 
-const Cell& CellOf(const Instruction& instruction, const Writer::Subject& subject) {
-  const bool is_old = instruction.image == Program::Image::kOld;
-  return subject.batch->at(instruction.cell, is_old ? subject.old_row : subject.new_row);
+const Cell& CellOf(const Value& value, const Writer::Subject& subject) {
+  const bool is_old = value.image == Program::Image::kOld;
+  return subject.batch->at(value.cell, is_old ? subject.old_row : subject.new_row);
 }
 
-[[noreturn]] void FailUnsent(const Instruction& instruction, const Writer::Subject& subject) {
-  const std::string column = Quoted(subject.projection->columns[instruction.column].name);
-  if (instruction.code == Code::kKeyCell) {
+[[noreturn]] void FailUnsent(const Value& value, const Writer::Subject& subject) {
+  const std::string column = Quoted(subject.projection->columns[value.column].name);
+  if (value.code == Code::kKeyCell) {
     Fail("column {} is part of the key, but the message does not hold its value", column);
   }
   Fail(
@@ -36,59 +37,63 @@ const Cell& CellOf(const Instruction& instruction, const Writer::Subject& subjec
 
 }  // namespace
 
+inline std::string_view Writer::Find(const Value& value, const Subject& subject,
+                                     const Route& route) {
+  if (value.code <= Code::kInsertedCell) {
+    const Cell& cell = CellOf(value, subject);
+    if (cell.known() && cell.origin == Cell::Origin::kOwnRow) [[likely]] {
+      return cell.json();
+    }
+  } else if (value.code == Code::kShard && route.shard != kEveryShard) {
+    const std::span<char> digits = arena_.Allocate(10);
+    return {digits.data(),
+            std::to_chars(digits.data(), digits.data() + digits.size(), route.shard).ptr};
+  }
+  return FindUnusual(value, subject, route);
+}
+
 void Writer::Write(const Program& program, const Subject& subject, const Route& route) {
-  const size_t needed = end_.spans + program.instructions.size();
+  const size_t needed = end_.spans + program.spans.size();
   if (needed > spans_.size()) spans_.resize(2 * needed);
-  std::string_view* out = spans_.data() + end_.spans;
-  const char* const literals = program.literals.data();
+  std::string_view* const spans = spans_.data() + end_.spans;
+  std::ranges::copy(program.spans, spans);
+  size_t bytes = program.literals.size();
   const char* const input = subject.input;
   const kernels::Token* const tokens = subject.tokens;
-  size_t bytes = 0;
-  for (const Instruction& instruction : program.instructions) {
-    std::string_view span;
-    if (instruction.code == Code::kCopy) {
-      span = {input + instruction.from.In(tokens), input + instruction.to.In(tokens)};
-    } else if (instruction.code == Code::kLiteral) {
-      span = {literals + instruction.from.distance, literals + instruction.to.distance};
-    } else if (instruction.code == Code::kShard) {
-      span = ShardText(route.shard);
-    } else if (instruction.code == Code::kSubtable) {
-      span = route.every_subtable ? arena_.Copy({&kEverySubtableMark, 1}) : route.subtable;
-    } else {
-      span = Guarded(instruction, subject);
-    }
-    *out++ = span;
+  for (const Program::Copy& copy : program.copies) {
+    const uint32_t begin = copy.from.In(tokens);
+    const uint32_t size = copy.to.In(tokens) - begin;
+    spans[copy.span] = {input + begin, size};
+    bytes += size;
+  }
+  for (const Value& value : program.values) {
+    const std::string_view span = Find(value, subject, route);
+    spans[value.span] = span;
     bytes += span.size();
   }
   end_ = {needed, end_.bytes + bytes};
 }
 
-inline std::string_view Writer::Guarded(const Instruction& instruction,
-                                        const Subject& subject) const {
-  if (instruction.code == Code::kInsertedValue) {
-    for (const Slot slot : {instruction.from.slot, instruction.to.slot}) {
+std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
+                                     const Route& route) {
+  if (value.code == Code::kShard) return arena_.Copy({&kEveryShardMark, 1});
+  if (value.code == Code::kSubtable) {
+    return route.every_subtable ? arena_.Copy({&kEverySubtableMark, 1}) : route.subtable;
+  }
+  if (value.code == Code::kInsertedValue) {
+    for (const Slot slot : {value.slot, value.other_slot}) {
       if (slot != 0 && !placeholder_.Is(ValueAt(slot, subject))) return ValueAt(slot, subject);
     }
-    FailUnsent(instruction, subject);
+    FailUnsent(value, subject);
   }
-  const Cell& cell = CellOf(instruction, subject);
-  if (cell.known() && cell.origin == Cell::Origin::kOwnRow) [[likely]] {
-    return cell.json();
-  }
-  if (instruction.code != Code::kCellIfSent) {
-    if (!cell.known()) FailUnsent(instruction, subject);
+  const Cell& cell = CellOf(value, subject);
+  if (value.code != Code::kCellIfSent) {
+    if (!cell.known()) FailUnsent(value, subject);
     return cell.json();
   }
   if (cell.state == Cell::State::kFiller) return cell.json();
-  const std::string_view placeholder = ValueAt(instruction.from.slot, subject);
-  return instruction.text_placeholder && placeholder.front() != '"' ? placeholder_.text()
-                                                                    : placeholder;
-}
-
-inline std::string_view Writer::ShardText(uint32_t shard) {
-  if (shard == kEveryShard) return arena_.Copy({&kEveryShardMark, 1});
-  const std::span<char> digits = arena_.Allocate(10);
-  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), shard).ptr};
+  const std::string_view sent = ValueAt(value.slot, subject);
+  return value.text_placeholder && sent.front() != '"' ? placeholder_.text() : sent;
 }
 
 void Writer::Flush(Buffer& output) {

@@ -44,9 +44,10 @@ class Writer {
   void Flush(Buffer& output);
 
  private:
-  [[nodiscard]] std::string_view Guarded(const Program::Instruction& instruction,
-                                         const Subject& subject) const;
-  [[nodiscard]] std::string_view ShardText(uint32_t shard);
+  [[nodiscard]] std::string_view Find(const Program::Value& value, const Subject& subject,
+                                      const Route& route);
+  [[nodiscard]] std::string_view FindUnusual(const Program::Value& value, const Subject& subject,
+                                             const Route& route);
 
   const Placeholder& placeholder_;
   Arena& arena_;

@@ -31,7 +31,7 @@ struct Cell {
   [[nodiscard]] bool is_string() const { return *data == '"'; }
   [[nodiscard]] bool is_nested() const { return *data == '{' || *data == '['; }
   [[nodiscard]] bool is_boolean() const { return *data == 't' || *data == 'f'; }
-  [[nodiscard]] bool is_number() const { return *data == '-' || (*data >= '0' && *data <= '9'); }
+  [[nodiscard]] bool is_number() const { return *data >= '-' && *data <= '9'; }
 
   // Whether anything may be decided on it.
   [[nodiscard]] bool known() const { return state <= State::kNull; }

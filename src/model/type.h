@@ -12,11 +12,11 @@ struct Type {
   enum class Kind : uint8_t {
     kUnknown,  // Each value speaks for itself.
     kBoolean,
-    kNumber,   // An integer or decimal of any size, with the feed's digits.
-    kDecimal,  // The same, but a string is Connect's base64 of the unscaled integer.
+    kNumber,  // An integer or decimal of any size, with the feed's digits.
+    kText,
+    kDecimal,  // A number, but a string is Connect's base64 of the unscaled integer.
     kFloat,
     kDouble,
-    kText,
     kBytes,  // In base64.
     kDate,
     kTimestamp,
@@ -43,10 +43,7 @@ struct Type {
   bool operator==(const Type&) const = default;
 
   // Whether a value's text can differ from what the value alone would give.
-  [[nodiscard]] bool is_logical() const {
-    return kind != Kind::kUnknown && kind != Kind::kBoolean && kind != Kind::kNumber &&
-           kind != Kind::kText;
-  }
+  [[nodiscard]] bool is_logical() const { return kind > Kind::kText; }
 };
 
 }  // namespace tailrace

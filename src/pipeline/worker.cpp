@@ -121,7 +121,7 @@ void Worker::Encode() {
   }
 }
 
-bool Worker::EncodeEvent(const Event& event) {
+inline bool Worker::EncodeEvent(const Event& event) {
   first_message_ = static_cast<uint32_t>(chunk_->messages.size());
   if (event.recipe == nullptr) {
     AddNote(Note::Kind::kFailure, event).value = event.row;
@@ -152,7 +152,7 @@ bool Worker::EncodeEvent(const Event& event) {
   return true;
 }
 
-void Worker::EncodeTableEvent(const Event& event) {
+inline void Worker::EncodeTableEvent(const Event& event) {
   const Recipe& recipe = *event.recipe;
   CachedPlan& cached = *recipe.cached;
   const Plan& plan = cached.plan;
@@ -211,7 +211,7 @@ void Worker::NoteKey(const Event& event) {
   }
 }
 
-void Worker::Write(const Event& event, Rendering rendering, const Route& route) {
+inline void Worker::Write(const Event& event, Rendering rendering, const Route& route) {
   Recipe& recipe = *event.recipe;
   const CachedPlan* cached = recipe.cached;
   const char* input = chunk_->input.text.data();

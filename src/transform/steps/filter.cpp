@@ -64,40 +64,42 @@ class Evaluation {
 
  private:
   void And(const expr::Comparison& comparison, const RoutingColumn& column) {
-    const std::span<const Cell> cells = batch_.column(column.cell);
+    const Cell* const cells = batch_.column(column.cell).data();
+    const std::span<const uint32_t> rows = batch_.selection;
+    const Type type = column.type;
+    const bool compares = !comparison.tests_for_null();
     size_t values = 0;
-    for (uint32_t i = 0; i < count_; ++i) {
-      const Cell& cell = cells[batch_.selection[i]];
-      if (!column.Usable(cell)) {
+    for (uint32_t i = 0; i < rows.size(); ++i) {
+      const Cell& cell = cells[rows[i]];
+      if (!column.Usable(cell)) [[unlikely]] {
         all_[i] = std::min(all_[i], kUnknown);
-      } else if (cell.state == Cell::State::kNull || comparison.tests_for_null()) {
-        if ((cell.state == Cell::State::kNull) != comparison.holds_for_null()) all_[i] = kFalse;
-      } else if (Prepare(comparison, column, cell, i, values)) {
-        positions_[values++] = i;
+      } else if (cell.state == Cell::State::kValue && compares) [[likely]] {
+        try {
+          const auto [key, exact] = comparison.Prepare(cell, type, workspace_.arena);
+          keys_[values] = key;
+          exact_[values] = {exact.data(), exact.size()};
+          positions_[values++] = i;
+        } catch (const Error& error) {
+          Reject(i, column, error);
+        }
+      } else if ((cell.state == Cell::State::kNull) != comparison.holds_for_null()) {
+        all_[i] = kFalse;
       }
     }
     if (values == 0) return;
-    comparison.Test(keys_.first(values), exact_.first(values), column.type, holds_.data());
-    for (size_t v = 0; v < values; ++v) {
-      Verdict& verdict = all_[positions_[v]];
-      verdict = std::min(verdict, holds_[v] != 0 ? kTrue : kFalse);
+    comparison.Test(keys_.first(values), exact_.first(values), type, holds_.data());
+    const uint8_t* holds = holds_.data();
+    Verdict* const all = all_.data();
+    for (const uint32_t i : positions_.first(values)) {
+      all[i] = std::min(all[i], *holds++ != 0 ? kTrue : kFalse);
     }
   }
 
-  bool Prepare(const expr::Comparison& comparison, const RoutingColumn& column, const Cell& cell,
-               uint32_t position, size_t value) {
-    try {
-      const auto operand = comparison.Prepare(cell, column.type, workspace_.arena);
-      keys_[value] = operand.key;
-      exact_[value] = {operand.exact.data(), operand.exact.size()};
-      return true;
-    } catch (const Error& error) {
-      if (keep_mismatches_ && dynamic_cast<const expr::TypeMismatch*>(&error) != nullptr) {
-        any_[position] = kTrue;
-      } else {
-        workspace_.FailRow(batch_.routes[batch_.selection[position]], column.name, error.what());
-      }
-      return false;
+  void Reject(uint32_t position, const RoutingColumn& column, const Error& error) {
+    if (keep_mismatches_ && dynamic_cast<const expr::TypeMismatch*>(&error) != nullptr) {
+      any_[position] = kTrue;
+    } else {
+      workspace_.FailRow(batch_.routes[batch_.selection[position]], column.name, error.what());
     }
   }
 

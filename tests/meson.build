@@ -1,3 +1,4 @@
 gtest = [dependency('gtest_main', include_type: 'system'), dependency('gmock', include_type: 'system')]
 
 subdir('kernels')
+subdir('unit')

@@ -1,0 +1,165 @@
+#include "kernels/json.h"
+
+#include <gtest/gtest.h>
+#include <simdjson.h>
+
+#include <string>
+#include <vector>
+
+#include "kernels/shape_trie.h"
+#include "tests/kernels/inputs.h"
+#include "tests/kernels/json_mutations.h"
+#include "tests/kernels/targets.h"
+
+namespace tailrace::kernels {
+namespace {
+
+bool IsValid(const std::string& line) {
+  PaddedTexts texts;
+  texts.Add(line + '\n');
+  const JsonScan scan = ScanJson(SkipBlanks(texts.Views()[0].data()));
+  return scan.valid && *SkipBlanks(scan.end) == '\n';
+}
+
+// simdjson's DOM also refuses numbers that it cannot hold, and half a surrogate pair.
+bool IsBeyondSimdjson(const std::string& line) {
+  size_t digits = 0;
+  bool exponent = false;
+  for (const char c : line) {
+    if (c >= '0' && c <= '9') {
+      if (++digits > (exponent ? 2 : 18)) return true;
+    } else if (c != '+' && c != '-') {
+      exponent = (c == 'e' || c == 'E') && digits > 0;
+      digits = 0;
+    }
+  }
+  return line.find("\\ud") != std::string::npos;
+}
+
+TEST(ScanJson, AgreesWithSimdjsonOnMutatedLines) {
+  const std::string seed =
+      R"({"id":1207,"price":-0.25,"big":1.5e3,"ok":true,"no":false,"none":null,"name":"Zoë \"Z\"",)"
+      R"("tags":["a",[],{"k":[1,2]}],"note":"a text that runs on for more than thirty-two bytes"})";
+  simdjson::dom::parser parser;
+  ForEachTarget([&] {
+    Random random;
+    size_t valid = 0;
+    constexpr size_t kLines = 20'000;
+    for (size_t i = 0; i < kLines; ++i) {
+      std::string line = Mutate(seed, random);
+      if (i % 2 == 0) line = Mutate(line, random);
+      if (IsBeyondSimdjson(line)) continue;
+      const bool expected =
+          parser.parse(simdjson::padded_string(line)).error() == simdjson::SUCCESS;
+      ASSERT_EQ(IsValid(line), expected) << line;
+      valid += expected ? 1 : 0;
+    }
+    EXPECT_GT(valid, kLines / 10);
+    EXPECT_LT(valid, kLines * 9 / 10);
+  });
+}
+
+TEST(ScanJson, AcceptsWhatOnlyTheGrammarAllows) {
+  for (const char* line : {"[1e400]", "[123456789012345678901234567890]", R"(["\ud800"])"}) {
+    EXPECT_TRUE(IsValid(line)) << line;
+  }
+}
+
+TEST(ScanJson, LimitsDepth) {
+  const auto nested = [](size_t depth) {
+    return std::string(depth, '[') + std::string(depth, ']');
+  };
+  EXPECT_TRUE(IsValid(nested(kMaxJsonDepth)));
+  EXPECT_FALSE(IsValid(nested(kMaxJsonDepth + 1)));
+}
+
+// Matches {"a":VALUE,"b":7}, and checks the verdict and the token against ScanJson's.
+void ExpectMatchLikeScan(ShapeTrie& trie, const std::string& value) {
+  const std::string line = R"({"a":)" + value + R"(,"b":7})";
+  PaddedTexts texts;
+  texts.Add(line + '\n');
+  const char* input = texts.Views()[0].data();
+  const JsonScan scan = ScanJson(input + 5);
+  const bool fits = scan.valid && scan.end == input + 5 + value.size();
+  std::array<Token, 4> tokens{};
+  ASSERT_EQ(trie.Match(input, 0, tokens.data()), fits ? 3 : ShapeTrie::kNoShape) << line;
+  if (!fits) return;
+  ASSERT_EQ(tokens[1].begin(), 5);
+  ASSERT_EQ(tokens[1].end, 5 + value.size()) << line;
+  ASSERT_EQ(tokens[1].escaped(), value[0] == '"' && value.find('\\') != std::string::npos) << line;
+  ASSERT_EQ(tokens[3].end, line.size() + 1);
+}
+
+std::vector<std::string> ValuesAroundTheVectorSize() {
+  std::vector<std::string> values = {"null", "true", "false", "0", "-0.5", "12.25", "[1]"};
+  for (const size_t size : {1, 2, 15, 16, 17, 29, 30, 31, 32, 33, 61, 62, 63, 64, 65, 130}) {
+    values.emplace_back(size, '7');
+    values.push_back('"' + std::string(size, 'x') + '"');
+    values.push_back('"' + std::string(size - 1, 'x') + R"(\"")");
+  }
+  return values;
+}
+
+// Each guess is tried on values that are almost what it expects.
+TEST(ShapeTrie, AGuessNeverChangesTheResult) {
+  const std::string shape =
+      std::string(R"({"a":)") + HoleByte(kAnyHole) + R"(,"b":)" + HoleByte(kAnyHole) + "}\n";
+  const std::vector<std::string> values = ValuesAroundTheVectorSize();
+  ForEachTarget([&] {
+    Random random;
+    for (const std::string& usual : values) {
+      for (int trial = 0; trial < 150; ++trial) {
+        ShapeTrie trie;
+        trie.Add(shape, 3);
+        // Enough variety makes it stop expecting a fixed size.
+        for (int i = 0; i < (trial % 2) * 8; ++i) {
+          ExpectMatchLikeScan(trie, values[random.Between(0, values.size() - 1)]);
+        }
+        ExpectMatchLikeScan(trie, usual);
+        const bool similar = trial % 3 != 0;
+        const std::string& base = similar ? usual : values[random.Between(0, values.size() - 1)];
+        ASSERT_NO_FATAL_FAILURE(ExpectMatchLikeScan(trie, Mutate(base, random)));
+        ASSERT_NO_FATAL_FAILURE(ExpectMatchLikeScan(trie, base));
+      }
+    }
+  });
+}
+
+TEST(ShapeTrie, TellsApartShapesThatDifferInOneByteAnywhere) {
+  ForEachTarget([] {
+    ShapeTrie trie;
+    std::vector<std::string> lines;
+    for (size_t at = 0; at < 200; ++at) {
+      lines.push_back("[\"" + std::string(200, 'x').replace(at, 1, "y") + "\"]\n");
+      ASSERT_EQ(trie.Add(lines.back(), at), at);
+    }
+    std::array<Token, 2> tokens{};
+    for (size_t number = 0; number < lines.size(); ++number) {
+      PaddedTexts texts;
+      texts.Add(lines[number]);
+      texts.Add(std::string(lines[number]).replace(201 - number % 100, 1, "z"));
+      ASSERT_EQ(trie.Match(texts.Views()[0].data(), 0, tokens.data()), number);
+      ASSERT_EQ(trie.Match(texts.Views()[1].data(), 0, tokens.data()), ShapeTrie::kNoShape);
+      ASSERT_EQ(trie.Add(lines[number], 999), number);
+    }
+  });
+}
+
+TEST(ShapeTrie, AHoleTakesOnlyItsKinds) {
+  ShapeTrie trie;
+  const std::array kinds = {kNumberHole, kWordHole, kStringHole, kNestedHole};
+  const std::array lines = {"[1]\n", "[null]\n", "[\"s\"]\n", "[{}]\n"};
+  std::array<Token, 3> tokens{};
+  for (uint32_t known = 0; known < kinds.size(); ++known) {
+    trie.Add({std::string{'[', HoleByte(kinds[known]), ']', '\n'}}, known);
+    for (uint32_t line = 0; line < lines.size(); ++line) {
+      PaddedTexts texts;
+      texts.Add(lines[line]);
+      EXPECT_EQ(trie.Match(texts.Views()[0].data(), 0, tokens.data()),
+                line <= known ? line : ShapeTrie::kNoShape);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tailrace::kernels

@@ -89,22 +89,23 @@ HWY_INLINE bool SkipEscape(const char*& at) {
 }
 
 HWY_INLINE bool SkipString(const char*& at, bool& escaped) {
+  const char* unicode = nullptr;  // Where the text stops being ASCII.
   at = PlainTextEnd(at + 1);
   while (HWY_UNLIKELY(*at != '"')) {
     if (*at == '\\') {
       escaped = true;
       if (!SkipEscape(at)) return false;
-      at = PlainTextEnd(at);
+    } else if (static_cast<int8_t>(*at) < 0) {
+      unicode = at;
     } else {
-      const char* end = UnicodeTextEnd(at);
-      // A line that ends inside a character is reported at its end, as any cut-off line is.
-      if (*end != '"' && *end != '\\') {
-        at = end;
-        return false;
-      }
-      if (!IsUtf8({at, static_cast<size_t>(end - at)})) return false;
-      at = end;
+      return false;
     }
+    // Dense escapes are common: some producers write all that is not ASCII so.
+    if (*at != '\\') at = unicode != nullptr ? UnicodeTextEnd(at) : PlainTextEnd(at);
+  }
+  if (HWY_UNLIKELY(unicode != nullptr) && !IsUtf8({unicode, at})) {
+    at = unicode;
+    return false;
   }
   ++at;
   return true;

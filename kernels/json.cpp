@@ -6,10 +6,44 @@
 
 #include "kernels/json-inl.h"
 
+HWY_BEFORE_NAMESPACE();
+namespace tailrace::kernels::HWY_NAMESPACE {
+
+void FindMembers(const char* at, std::vector<JsonMember>& members) {
+  members.clear();
+  for (SkipAnyBlanks(++at); *at == '"'; SkipAnyBlanks(at)) {
+    JsonMember& member = members.emplace_back();
+    const char* name = at;
+    SkipString(at, member.name_escaped);
+    member.name = {name, at};
+    SkipAnyBlanks(at);
+    SkipAnyBlanks(++at);
+    const char* value = at;
+    if (*at == '"') {
+      SkipString(at, member.value_escaped);
+    } else if ((*at | 0x20) == '{') {
+      at = ScanValue(at, kMaxJsonDepth).end;
+    } else {
+      SkipScalar(at);
+    }
+    member.value = {value, at};
+    SkipAnyBlanks(at);
+    if (*at == ',') ++at;
+  }
+}
+
+}  // namespace tailrace::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
 #if HWY_ONCE
 namespace tailrace::kernels {
 
+HWY_EXPORT(FindMembers);
 HWY_EXPORT(ScanValue);
+
+void ListMembers(const char* object, std::vector<JsonMember>& members) {
+  HWY_DYNAMIC_DISPATCH(FindMembers)(object, members);
+}
 
 JsonScan ScanJson(const char* text) { return HWY_DYNAMIC_DISPATCH(ScanValue)(text, kMaxJsonDepth); }
 

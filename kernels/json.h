@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
+#include <vector>
 
 namespace tailrace::kernels {
 
@@ -16,6 +18,16 @@ struct JsonScan {
 // Validates the JSON value that starts at `text`: structure, numbers, escapes and UTF-8.
 // A line feed or NUL ends the input, so one of them must follow, and then padding.
 [[nodiscard]] JsonScan ScanJson(const char* text);
+
+struct JsonMember {
+  std::string_view name;  // With its quotes.
+  std::string_view value;
+  bool name_escaped;
+  bool value_escaped;  // Only for a string.
+};
+
+// Replaces `members` with those of a valid, padded object.
+void ListMembers(const char* object, std::vector<JsonMember>& members);
 
 // Skips the white space that JSON allows within one line.
 [[nodiscard]] inline const char* SkipBlanks(const char* text) {

@@ -18,6 +18,7 @@ library_sources = files(
   'format/json_rows.cpp',
   'format/key.cpp',
   'format/layout.cpp',
+  'format/loose_rows.cpp',
   'format/placeholder.cpp',
   'format/program.cpp',
   'format/record.cpp',

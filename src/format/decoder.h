@@ -7,6 +7,7 @@
 
 #include "format/describe.h"
 #include "format/layout.h"
+#include "format/loose_rows.h"
 #include "kernels/shape_trie.h"
 
 namespace tailrace {
@@ -22,9 +23,14 @@ class Decoder {
     uint32_t first_token;
   };
 
-  // With `predict` off, every line takes the general path. Tests compare the two.
-  Decoder(const Feed& feed, size_t largest_message, bool predict = true)
-      : feed_(feed), largest_message_(largest_message), predict_(predict) {}
+  // How far it may go to stay off the general path. Tests compare all three.
+  enum class Prediction : uint8_t { kNone, kShapes, kShapesAndLooseRows };
+
+  Decoder(const Feed& feed, size_t largest_message, Prediction prediction)
+      : feed_(feed),
+        largest_message_(largest_message),
+        prediction_(prediction),
+        loose_rows_(feed) {}
 
   // Forgets the tokens. The text is whole lines, and padded.
   void Start(std::string_view text) {
@@ -48,7 +54,7 @@ class Decoder {
       return Learn();
     }
     offset_ = end;
-    return Keep(layout);
+    return Keep(layout, token_counts_[layout]);
   }
 
   [[nodiscard]] const Layout& layout(uint32_t number) const { return *layouts_[number]; }
@@ -62,19 +68,21 @@ class Decoder {
 
  private:
   Message Learn();
+  void AddLayout(std::unique_ptr<Layout> layout);
   void GrowTokens();
 
-  Message Keep(uint32_t layout) {
+  Message Keep(uint32_t layout, uint32_t token_count) {
     const Message message{layout, used_tokens_};
-    used_tokens_ += token_counts_[layout];
+    used_tokens_ += token_count;
     return message;
   }
 
   const Feed& feed_;
   size_t largest_message_;
-  bool predict_;
+  Prediction prediction_;
 
   kernels::ShapeTrie trie_;
+  LooseRows loose_rows_;
   std::vector<std::unique_ptr<Layout>> layouts_;
   std::vector<uint32_t> token_counts_;
   size_t most_tokens_ = 0;

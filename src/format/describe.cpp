@@ -102,7 +102,7 @@ bool MarkScalarKey(const json::Node& key, Exemplar& exemplar) {
   return true;
 }
 
-void DescribeTable(Layout& layout, const Change& change, const Feed& feed) {
+void DescribeTable(Layout& layout, const Change& change, const Feed& feed, bool loose) {
   // A truncate's key belongs to no row.
   const bool keyed = change.operation != Operation::kTruncate;
   const connect::Wrapped key = connect::Wrapped::OfKey(keyed ? layout.key : json::Node());
@@ -146,10 +146,15 @@ void DescribeTable(Layout& layout, const Change& change, const Feed& feed) {
   }
   builder.Finish(hints, change.old_rows_hold_filler, *feed.format);
 
+  if (loose) {
+    std::erase_if(values, [](const Value& value) { return value.slot == &Layout::Slots::after; });
+    layout.exemplar.MarkHole(layout.value, kernels::kNestedHole);
+  }
   for (const Value& value : values) {
     if (!value.node.is(key.payload)) layout.exemplar.MarkHole(value.node);
   }
   layout.exemplar.Seal();
+  if (loose) layout.loose_row = layout.exemplar.SlotOf(layout.value);
   layout.slots.resize(schema.columns.size());
   for (const Value& value : values) {
     layout.slots[value.column].*value.slot = layout.exemplar.SlotOf(value.node);
@@ -162,7 +167,7 @@ void DescribeTable(Layout& layout, const Change& change, const Feed& feed) {
 
 }  // namespace
 
-std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed) {
+std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed, bool loose) {
   auto layout = std::make_unique<Layout>(line);
   layout->value = layout->exemplar.root();
   if (feed.framing == Framing::kRecord) DescribeRecord(*layout);
@@ -173,7 +178,7 @@ std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed) {
     layout->operation = Operation::kEmpty;
   }
   if (layout->has_table()) {
-    DescribeTable(*layout, change, feed);
+    DescribeTable(*layout, change, feed, loose);
   } else {
     if (layout->operation != Operation::kEmpty) layout->exemplar.MarkHole(layout->key);
     layout->exemplar.Seal();

@@ -21,7 +21,9 @@ struct Feed {
 };
 
 // The general path: parses one line, and works out its layout and schema. Throws if it is invalid.
-[[nodiscard]] std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed);
+// With `loose`, the value is a plain row that stands for any with a selection of its columns.
+[[nodiscard]] std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed,
+                                               bool loose = false);
 
 // The schema that `source.tables` alone gives a table.
 [[nodiscard]] Schema DeclaredSchema(const TableName& table, const Feed& feed);

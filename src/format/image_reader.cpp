@@ -21,6 +21,8 @@ void Borrow(Cell& cell, const Cell& from, Cell::Origin origin) {
 ImageReader::ImageReader(const Layout& layout, const Projection& projection,
                          const Placeholder& placeholder)
     : sources_(projection.cells),
+      layout_(layout),
+      projection_(projection),
       placeholder_(placeholder),
       has_old_(HasOldRow(layout.operation)),
       has_new_(HasNewRow(layout.operation)),
@@ -41,14 +43,17 @@ ImageReader::ImageReader(const Layout& layout, const Projection& projection,
   }
 }
 
-// Writes the fields in place: a cell that is built in parts and then copied whole stalls the CPU.
 inline bool ImageReader::Load(Slot slot, const char* input, const kernels::Token* tokens,
                               Cell& cell) const {
   if (slot == 0) [[unlikely]] {
     cell = absent_;
     return absent_.known();
   }
-  const kernels::Token token = tokens[slot];
+  return Load(tokens[slot], input, cell);
+}
+
+// Writes the fields in place: a cell that is built in parts and then copied whole stalls the CPU.
+inline bool ImageReader::Load(kernels::Token token, const char* input, Cell& cell) const {
   const std::string_view value(input + token.begin(), token.end - token.begin());
   const bool sent = !placeholder_.Is(value);
   const auto state = value.front() == 'n' ? Cell::State::kNull : Cell::State::kValue;
@@ -79,6 +84,11 @@ void ImageReader::Read(const char* input, const kernels::Token* tokens, const Ba
                        uint32_t row) const {
   if (!has_old_) {
     ReadRows<false, true>(input, tokens, batch, row);
+    if (layout_.loose_row == 0) return;
+    layout_.ForEachMember(tokens, [&](const LooseMember& member) {
+      const Projection::Output& column = projection_.columns[member.column];
+      if (column.loaded()) Load(member.value, input, batch.at(column.cell, row));
+    });
   } else if (has_new_) {
     ReadRows<true, true>(input, tokens, batch, row);
   } else {

@@ -34,6 +34,7 @@ class ImageReader {
 
   // True if the cell is known.
   bool Load(Slot slot, const char* input, const kernels::Token* tokens, Cell& cell) const;
+  bool Load(kernels::Token token, const char* input, Cell& cell) const;
   template <bool kOld, bool kNew>
   void ReadRows(const char* input, const kernels::Token* tokens, const Batch& batch,
                 uint32_t row) const;
@@ -41,6 +42,8 @@ class ImageReader {
                 std::span<Cell> images, Route& first_route) const;
 
   std::vector<Source> sources_;  // By cell.
+  const Layout& layout_;
+  const Projection& projection_;
   const Placeholder& placeholder_;
   bool has_old_;
   bool has_new_;

@@ -11,7 +11,13 @@ Change Describe(Layout& layout) {
           .insert_only = true};
 }
 
-void Encode(Encoding& out) { out.Row(json::Object(out.layout().value), Program::Image::kNew); }
+void Encode(Encoding& out) {
+  if (out.layout().loose_row != 0) {
+    out.Add({Program::Value::Code::kLooseRow});
+  } else {
+    out.Row(json::Object(out.layout().value), Program::Image::kNew);
+  }
+}
 
 }  // namespace
 

@@ -36,7 +36,7 @@ class Exemplar {
   explicit Exemplar(std::string_view line) : line_(line), root_(json::ParseLine(line_.view())) {}
 
   [[nodiscard]] const json::Node& root() const { return root_; }
-  [[nodiscard]] size_t size() const { return line_.size(); }
+  [[nodiscard]] std::string_view line() const { return line_.view(); }
 
   // Lets a value vary. Every value that is not marked, or inside a marked one, is a constant.
   void MarkHole(const json::Node& value, kernels::Hole kinds = kernels::kAnyHole);
@@ -63,6 +63,24 @@ class Exemplar {
   std::vector<Hole> holes_;
 };
 
+// One member of a loose row. A message's members follow its tokens, as two tokens each,
+// and then an empty token.
+struct LooseMember {
+  static constexpr size_t kTokens = 2;
+
+  uint32_t start;
+  ColumnIndex column;
+  kernels::Token value;
+
+  [[nodiscard]] static LooseMember At(const kernels::Token* tokens) {
+    return {tokens[0].begin_and_flag, tokens[0].end, tokens[1]};
+  }
+  void Store(kernels::Token* tokens) const {
+    tokens[0] = {start, column};
+    tokens[1] = value;
+  }
+};
+
 // What the spans of a message mean. A decoder works it out once for each shape.
 struct Layout {
   // Where a column's values are.
@@ -87,6 +105,9 @@ struct Layout {
   NameMap<ColumnIndex> column_named;
   std::vector<config::RuleId> matched_rules;
 
+  // If not 0, the row is this one hole, and may have any of the columns in any order.
+  Slot loose_row = 0;
+
   // An update has an old row only if one of the old row's real columns changed.
   bool old_row_only_on_change = false;
   // The key's values cannot be told apart, so they cannot be hidden one by one.
@@ -95,6 +116,15 @@ struct Layout {
   bool untyped_key = false;
   // The record does not name this table, so a tombstone's is only a guess from its topic.
   bool unnamed_in_record = false;
+
+  // Calls `visit` for each member of a message's loose row.
+  template <typename Visit>
+  void ForEachMember(const kernels::Token* tokens, const Visit& visit) const {
+    for (tokens += exemplar.token_count(); tokens->begin_and_flag != 0;
+         tokens += LooseMember::kTokens) {
+      visit(LooseMember::At(tokens));
+    }
+  }
 
   [[nodiscard]] bool has_table() const { return operation < Operation::kMarker; }
 };

@@ -28,6 +28,7 @@ struct Program {
       kKeyCell,        // A cell that must be known.
       kInsertedCell,   // A cell that must not be a placeholder.
       kInsertedValue,  // The value at `slot`, or if that is a placeholder, at `other_slot`.
+      kLooseRow,
       kShard,
       kSubtable,
     };

@@ -76,6 +76,7 @@ void Writer::Write(const Program& program, const Subject& subject, const Route& 
 
 std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
                                      const Route& route) {
+  if (value.code == Code::kLooseRow) return LooseRow(subject);
   if (value.code == Code::kShard) return arena_.Copy({&kEveryShardMark, 1});
   if (value.code == Code::kSubtable) {
     return route.every_subtable ? arena_.Copy({&kEverySubtableMark, 1}) : route.subtable;
@@ -94,6 +95,40 @@ std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
   if (cell.state == Cell::State::kFiller) return cell.json();
   const std::string_view sent = ValueAt(value.slot, subject);
   return value.text_placeholder && sent.front() != '"' ? placeholder_.text() : sent;
+}
+
+// Makes the edits that ProgramBuilder::Edit would, for this one message.
+std::string_view Writer::LooseRow(const Subject& subject) {
+  const kernels::Token row = subject.tokens[subject.layout->loose_row];
+  size_t size = 0;
+  row_spans_.clear();
+  const auto add = [&](const char* begin, size_t count) {
+    row_spans_.emplace_back(begin, count);
+    size += count;
+  };
+  uint32_t copied = row.begin();
+  const auto replace = [&](uint32_t begin, uint32_t end) {
+    add(subject.input + copied, begin - copied);
+    copied = end;
+  };
+  uint32_t gap = 0;
+  bool any = false;
+  subject.layout->ForEachMember(subject.tokens, [&](const LooseMember& member) {
+    const Projection::Output& column = subject.projection->columns[member.column];
+    if (gap == 0) gap = member.start;
+    if (column.dropped || !any) replace(gap, column.dropped ? member.value.end : member.start);
+    if (!column.dropped && column.rewritten) {
+      replace(member.value.begin(), member.value.end);
+      const Cell& cell = subject.batch->at(column.cell, subject.new_row);
+      add(cell.data, cell.size);
+    }
+    any |= !column.dropped;
+    gap = member.value.end;
+  });
+  replace(row.end, row.end);
+  if (row_spans_.size() == 1) return row_spans_.front();
+  char* edited = arena_.AllocatePadded<char>(size).data();
+  return {edited, kernels::CopySpans(row_spans_, edited)};
 }
 
 void Writer::Flush(Buffer& output) {

@@ -21,6 +21,7 @@ class Writer {
   struct Subject {
     const char* input;
     const kernels::Token* tokens;
+    const Layout* layout;
     const Batch* batch;
     const Projection* projection;
     uint32_t old_row;
@@ -49,9 +50,12 @@ class Writer {
   [[nodiscard]] std::string_view FindUnusual(const Program::Value& value, const Subject& subject,
                                              const Route& route);
 
+  [[nodiscard]] std::string_view LooseRow(const Subject& subject);
+
   const Placeholder& placeholder_;
   Arena& arena_;
   std::vector<std::string_view> spans_;
+  std::vector<std::string_view> row_spans_;
   Mark end_;
 };
 

@@ -23,8 +23,6 @@ std::string_view Cause(const char* first, const char* mistake) {
   return "unexpected character";
 }
 
-std::string_view ValueAt(const char* at) { return {at, ScanJson(at).end}; }
-
 }  // namespace
 
 std::string Node::Text() const {
@@ -49,16 +47,18 @@ Node ParseLine(std::string_view line) {
 
 std::vector<Node> Children(const Node& parent) {
   std::vector<Node> children;
-  if (!parent.is_nested()) return children;
-  const char* last = parent.end() - 1;
-  for (const char* at = SkipBlanks(parent.begin() + 1); at < last;) {
-    Node& child = children.emplace_back(Node{ValueAt(at), {}, at});
-    if (parent.is_object()) {
-      child.name = child.Text();
-      child.raw = ValueAt(SkipBlanks(SkipBlanks(child.end()) + 1));
+  if (parent.is_object()) {
+    thread_local std::vector<kernels::JsonMember> members;
+    kernels::ListMembers(parent.begin(), members);
+    children.reserve(members.size());
+    for (const kernels::JsonMember& member : members) {
+      children.push_back({member.value, Node{member.name}.Text(), member.name.data()});
     }
-    at = SkipBlanks(child.end());
-    if (at < last) at = SkipBlanks(at + 1);
+  } else if (parent.is_array()) {
+    for (const char* at = SkipBlanks(parent.begin() + 1); *at != ']';) {
+      at = SkipBlanks(children.emplace_back(Node{{at, ScanJson(at).end}, {}, at}).end());
+      if (*at == ',') at = SkipBlanks(at + 1);
+    }
   }
   return children;
 }

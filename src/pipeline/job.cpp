@@ -22,6 +22,8 @@ Job::Job(const Settings& all_settings, const PathTemplate& path)
                       ? Placeholder(settings.source.placeholder)
                       : Placeholder()),
       path_shows_shard(path.Has(PathTemplate::Name::kShard)),
-      random_seed(RandomSeed()) {}
+      random_seed(RandomSeed()),
+      prediction(chain.depends_on_shape() ? Decoder::Prediction::kShapes
+                                          : Decoder::Prediction::kShapesAndLooseRows) {}
 
 }  // namespace tailrace

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "format/decoder.h"
 #include "format/encoding.h"
 #include "format/placeholder.h"
 #include "pipeline/settings.h"
@@ -19,7 +20,7 @@ struct Job {
   bool path_shows_shard;
   uint64_t random_seed;
   bool past_errors = false;  // For `check`, which reports them all.
-  bool predict = true;       // See Decoder.
+  Decoder::Prediction prediction;
 
   [[nodiscard]] bool shows_shard() const { return path_shows_shard || settings.keyed_output(); }
 };

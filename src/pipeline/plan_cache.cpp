@@ -20,13 +20,14 @@ constexpr size_t kBytesForEachEntry = 512;
 PlanCache::PlanCache(const Job& job, Tally& tally)
     : job_(job),
       tally_(tally),
-      decoder_(job.settings.source.feed, job.settings.limits.message_bytes, job.predict) {}
+      decoder_(job.settings.source.feed, job.settings.limits.message_bytes, job.prediction) {}
 
 bool PlanCache::full() const { return bytes_ + decoder_.bytes() > kMostBytes; }
 
 Recipe& PlanCache::AddRecipe(uint32_t number) {
   const Layout& layout = decoder_.layout(number);
-  Recipe& recipe = *recipes_.emplace_back(std::make_unique<Recipe>());
+  if (number >= recipes_.size()) recipes_.resize(number + 1);
+  Recipe& recipe = *(recipes_[number] = std::make_unique<Recipe>());
   bytes_ += sizeof(Recipe) + sizeof(Layout);
   recipe.layout = &layout;
   recipe.operation = layout.operation;

@@ -62,7 +62,8 @@ class PlanCache {
   [[nodiscard]] bool full() const;
 
   [[nodiscard]] Recipe& RecipeFor(uint32_t layout) {
-    return layout < recipes_.size() ? *recipes_[layout] : AddRecipe(layout);
+    return layout < recipes_.size() && recipes_[layout] != nullptr ? *recipes_[layout]
+                                                                   : AddRecipe(layout);
   }
 
   // Throws if the message cannot be written that way.

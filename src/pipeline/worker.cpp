@@ -218,7 +218,7 @@ inline void Worker::Write(const Event& event, Rendering rendering, const Route& 
   const kernels::Token* tokens = cache_->decoder().tokens(event.message);
   const size_t start = writer_.mark().bytes;
   writer_.Write(cache_->ProgramFor(recipe, rendering),
-                {input, tokens, cached != nullptr ? &cached->batch : nullptr,
+                {input, tokens, recipe.layout, cached != nullptr ? &cached->batch : nullptr,
                  cached != nullptr ? &cached->plan.projection : nullptr, event.row,
                  event.row + (HasOldRow(recipe.operation) ? 1 : 0)},
                 route);

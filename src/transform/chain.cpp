@@ -61,6 +61,11 @@ bool Chain::hides() const {
   return std::ranges::any_of(links_, [](const Link& link) { return link.step->hides(); });
 }
 
+bool Chain::depends_on_shape() const {
+  return std::ranges::any_of(links_,
+                             [](const Link& link) { return link.step->depends_on_shape(); });
+}
+
 Plan Chain::Compile(Schema schema, bool keyed_output) const {
   Plan plan;
   plan.fingerprint = schema.Fingerprint();

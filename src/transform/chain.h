@@ -32,6 +32,7 @@ class Chain {
 
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
   [[nodiscard]] bool hides() const;
+  [[nodiscard]] bool depends_on_shape() const;
 
   // Never throws: what is wrong goes into the plan. `keyed_output` is whether the sink writes keys.
   [[nodiscard]] Plan Compile(Schema schema, bool keyed_output) const;

@@ -26,6 +26,9 @@ class Step {
   // Whether it hides tables, rows or values, so that whatever could repeat them must go too.
   [[nodiscard]] virtual bool hides() const { return false; }
 
+  // Whether its result depends on which columns a row leaves out, or on their order.
+  [[nodiscard]] virtual bool depends_on_shape() const { return false; }
+
   struct Renaming {
     TableName name;
     config::RuleId rule;

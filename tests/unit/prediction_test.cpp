@@ -98,7 +98,7 @@ void ExpectBothPathsAgree(std::string_view source, const std::vector<std::string
     lines.push_back(lines.size() % 4 == 0 ? seed : kernels::Mutate(seed, random));
   }
   Job general_job(settings, settings.sink.path);
-  general_job.predict = false;
+  general_job.prediction = Decoder::Prediction::kNone;
   Worker general(general_job);
   const std::vector<std::string> expected = Transform(general, lines);
   const auto failed =
@@ -123,6 +123,31 @@ TEST(Prediction, AgreesWithTheGeneralPathOnEnvelopes) {
 
 TEST(Prediction, AgreesWithTheGeneralPathOnRecords) {
   ExpectBothPathsAgree("source: {framing: record, tables: {orders: {key: [id]}}}", Records());
+}
+
+// So many shapes that the decoder stops learning them.
+std::vector<std::string> LooseRows(std::string_view before, std::string_view after) {
+  Random random;
+  std::vector<std::string> rows;
+  while (rows.size() < 900) {
+    std::vector<std::string> members = {
+        R"("id":7)",      R"("email": "SECRET\n")", R"("c\u0061rd":"SECRET")",
+        R"("amount":20)", R"("paid":true )",        R"("tags":[{"a":1}])"};
+    std::string row;
+    for (size_t count = random.Between(1, 6); count > 0; --count) {
+      std::swap(members[random.Between(0, members.size() - 1)], members.back());
+      row += members.back() + (count == 1 ? "" : ", ");
+      members.pop_back();
+    }
+    rows.push_back(fmt::format("{}{{ {}}}{}", before, row, after));
+  }
+  return rows;
+}
+
+TEST(Prediction, AgreesWithTheGeneralPathOnLooseRows) {
+  ExpectBothPathsAgree("source: {format: json, tables: {events: {key: [id]}}}", LooseRows("", ""));
+  ExpectBothPathsAgree("source: {format: json, framing: record}",
+                       LooseRows(R"({"key":{"id":7},"value":)", R"(,"offset":3})"));
 }
 
 TEST(Prediction, AgreesWithTheGeneralPathOnPlainRows) {

@@ -1,5 +1,6 @@
 #include "kernels/shard.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "config/fields.h"
@@ -38,6 +39,14 @@ class ShardStep final : public Step {
     if (!excluded_.empty() && columns_.empty()) {
       options.Report("exclude_columns", "exclude_columns needs columns, such as \".*\" for all");
     }
+  }
+
+  [[nodiscard]] bool depends_on_shape() const override {
+    const auto is_one_column = [](const config::Pattern& pattern) {
+      return pattern.plain() && pattern.text().find('.') == std::string::npos;
+    };
+    return !std::ranges::all_of(columns_, is_one_column) ||
+           (hash_ == ShardHash::kCrc32 && columns_.size() != 1);
   }
 
   void Bind(Binder& binder) const override {

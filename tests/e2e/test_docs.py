@@ -1,0 +1,55 @@
+"""Runs the examples in the manual."""
+
+import re
+import shlex
+
+import pytest
+
+from harness import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = ROOT / "docs" / "examples"
+SPEED = re.compile(r", in [\d.]+ s \(.*\)")
+
+
+def blocks(language):
+    return [
+        pytest.param(block, id=f"{page.name}-{number}")
+        for page in PAGES
+        for number, block in enumerate(re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text()))
+    ]
+
+
+@pytest.mark.parametrize("pipeline", blocks("yaml"))
+def test_a_pipeline_runs(tailrace, pipeline):
+    for example in EXAMPLES.iterdir():
+        tailrace.write(example.name, example.read_bytes())
+    tailrace.write("pipeline.yaml", pipeline)
+    secrets = dict.fromkeys(re.findall(r"env: (\w+)", pipeline), "pepper")
+    tailrace.call("run", "pipeline.yaml", env=secrets).assert_says("events in")
+
+
+@pytest.mark.parametrize("session", blocks("console"))
+def test_a_command_prints_what_is_shown(tailrace, session):
+    (tailrace.folder / "docs").symlink_to(ROOT / "docs")
+    command, shown = session.split("\n", 1)
+    result = tailrace.call(*shlex.split(command.removeprefix("$ tailrace ")))
+    assert SPEED.sub("", result.out.decode() + result.err) == SPEED.sub("", shown)
+
+
+def test_the_readme_shows_the_example():
+    assert (EXAMPLES / "orders.yaml").read_text() in (ROOT / "README.md").read_text()
+
+
+def test_the_reference_page_is_current(tailrace):
+    assert tailrace.call("reference").out == (ROOT / "docs" / "configuration.md").read_bytes()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [name.strip("`").lower().replace(" ", "-") for name in headings]

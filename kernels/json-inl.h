@@ -1,11 +1,11 @@
 // The one definition of valid JSON, shared by ScanJson and the shape matcher.
 // Each function takes the position of a value, and moves it past the value or to the mistake.
 
-#if defined(TAILRACE_KERNELS_JSON_INL_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef TAILRACE_KERNELS_JSON_INL_H_
-#undef TAILRACE_KERNELS_JSON_INL_H_
+#if defined(TAILRACE_KERNELS_JSON_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TAILRACE_KERNELS_JSON_INL_H
+#undef TAILRACE_KERNELS_JSON_INL_H
 #else
-#define TAILRACE_KERNELS_JSON_INL_H_
+#define TAILRACE_KERNELS_JSON_INL_H
 #endif
 
 #include <hwy/highway.h>
@@ -122,7 +122,10 @@ HWY_INLINE bool SkipNumber(const char*& at) {
   const char* first = at;
   if (HWY_UNLIKELY(!SkipDigits(at))) return false;
   if (HWY_UNLIKELY(*first == '0' && at - first > 1)) return false;
-  if (*at == '.' && !SkipDigits(++at)) return false;
+  if (*at == '.') {
+    ++at;
+    if (!SkipDigits(at)) return false;
+  }
   if (HWY_LIKELY((*at | 0x20) != 'e')) return true;
   at += at[1] == '+' || at[1] == '-' ? 2 : 1;
   return SkipDigits(at);
@@ -140,13 +143,8 @@ HWY_INLINE bool SkipExactly(const char*& at, std::string_view word) {
 // A boolean or null.
 HWY_INLINE bool SkipWord(const char*& at) {
   if (*at == 'n') return SkipExactly(at, "null");
-  // Which boolean it is cannot be predicted, so neither is a branch.
-  const bool is_false = *at == 'f';
-  if (HWY_LIKELY(std::memcmp(at + is_false, is_false ? "alse" : "true", 4) == 0)) {
-    at += 4 + is_false;
-    return true;
-  }
-  return SkipExactly(at, is_false ? "false" : "true");
+
+  return *at == 'f' ? SkipExactly(at, "false") : SkipExactly(at, "true");
 }
 
 HWY_INLINE bool SkipScalar(const char*& at) {
@@ -169,6 +167,7 @@ HWY_INLINE bool SkipMemberName(const char*& at) {
 }
 
 // Any value, inside at most `max_depth` arrays and objects of its own.
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): the grammar as one state machine.
 HWY_NOINLINE inline JsonScan ScanValue(const char* at, size_t max_depth) {
   std::array<char, kMaxJsonDepth> closers;  // NOLINT(*-member-init): written before each read.
   size_t depth = 0;

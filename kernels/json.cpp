@@ -9,6 +9,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace tailrace::kernels::HWY_NAMESPACE {
 
+namespace {
+
 void FindMembers(const char* at, std::vector<JsonMember>& members) {
   members.clear();
   for (SkipAnyBlanks(++at); *at == '"'; SkipAnyBlanks(at)) {
@@ -32,6 +34,7 @@ void FindMembers(const char* at, std::vector<JsonMember>& members) {
   }
 }
 
+}  // namespace
 }  // namespace tailrace::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

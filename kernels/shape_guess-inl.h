@@ -5,11 +5,11 @@
 // one's, so time goes to that chain and to mispredictions, and checks beside the chain are nearly
 // free. A fixed size is only confirmed, which takes the value out of the chain altogether.
 
-#if defined(TAILRACE_KERNELS_SHAPE_GUESS_INL_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef TAILRACE_KERNELS_SHAPE_GUESS_INL_H_
-#undef TAILRACE_KERNELS_SHAPE_GUESS_INL_H_
+#if defined(TAILRACE_KERNELS_SHAPE_GUESS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef TAILRACE_KERNELS_SHAPE_GUESS_INL_H
+#undef TAILRACE_KERNELS_SHAPE_GUESS_INL_H
 #else
-#define TAILRACE_KERNELS_SHAPE_GUESS_INL_H_
+#define TAILRACE_KERNELS_SHAPE_GUESS_INL_H
 #endif
 
 #include <array>

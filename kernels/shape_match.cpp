@@ -116,8 +116,6 @@ HWY_NOINLINE Scanned ScanHole(Node& node, const char* value) {
   return scanned;
 }
 
-}  // namespace
-
 uint32_t MatchShape(Node* nodes, const Edge* edges, const char* text, const char* input,
                     uint32_t offset, Token* HWY_RESTRICT tokens) {
   const char* at = input + offset;
@@ -150,6 +148,7 @@ uint32_t MatchShape(Node* nodes, const Edge* edges, const char* text, const char
   }
 }
 
+}  // namespace
 }  // namespace tailrace::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -51,6 +51,16 @@ std::string_view KindOfValue(const Cell& cell) {
   return cell.is_boolean() ? "a boolean" : "a number";
 }
 
+Comparison::Operand PrepareNumber(const Cell& cell, Type type, Arena& arena) {
+  const std::string_view text = ValueText(cell, type, arena);
+  if (!IsDigit(text.back())) {
+    const double value = ParseNonFinite(text).value_or(0);
+    if (std::isnan(value)) return {kNanKey, text};
+    return {NumberKey(value), value > 0 ? "1e99999999999" : "-1e99999999999"};
+  }
+  return {NumberKey(type.kind == Kind::kFloat ? ToFloat(text) : PaddedToDouble(text)), text};
+}
+
 }  // namespace
 
 Comparison::Comparison(const Term& term)
@@ -98,16 +108,6 @@ void Comparison::Check(Type type) const {
   if (!fits) Mismatch("its type is " + type.Describe(), "");
 }
 
-Comparison::Operand Comparison::PrepareNumber(const Cell& cell, Type type, Arena& arena) const {
-  const std::string_view text = ValueText(cell, type, arena);
-  if (!IsDigit(text.back())) {
-    const double value = ParseNonFinite(text).value_or(0);
-    if (std::isnan(value)) return {kNanKey, text};
-    return {NumberKey(value), value > 0 ? "1e99999999999" : "-1e99999999999"};
-  }
-  return {NumberKey(type.kind == Kind::kFloat ? ToFloat(text) : PaddedToDouble(text)), text};
-}
-
 Comparison::Operand Comparison::PrepareAny(const Cell& cell, Type type, Arena& arena) const {
   const bool untyped = type.kind == Kind::kUnknown;
   const auto require = [&](bool fits, std::string_view hint) {
@@ -150,6 +150,23 @@ uint8_t Comparison::BreakTie(std::string_view exact) const {
   return order < 0 ? kLess : kGreater;
 }
 
+void Comparison::BreakTies(std::span<const int64_t> keys, std::span<const std::string_view> exact,
+                           Type type, uint8_t* orders) const {
+  if (numeric_) {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (keys[i] == kNanKey) orders[i] = kUnordered;
+      if (orders[i] == kEqual && !IsBinaryFloat(type)) orders[i] = BreakTie(exact[i]);
+    }
+  } else if (textual_) {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      // One test, since neither half can be predicted and together they are rare.
+      if ((orders[i] << 8 | (keys[i] & 0xff)) == (kEqual << 8 | kLongString)) {
+        orders[i] = BreakTie(exact[i]);
+      }
+    }
+  }
+}
+
 void Comparison::Test(std::span<const int64_t> keys, std::span<const std::string_view> exact,
                       Type type, uint8_t* holds) const {
   if (term_->test == Term::Test::kContains || term_->test == Term::Test::kLacks) {
@@ -160,19 +177,7 @@ void Comparison::Test(std::span<const int64_t> keys, std::span<const std::string
     } else {
       kernels::CompareKeys(keys, keys_.front(), holds);
     }
-    if (numeric_) {
-      for (size_t i = 0; i < keys.size(); ++i) {
-        if (keys[i] == kNanKey) holds[i] = kUnordered;
-        if (holds[i] == kEqual && !IsBinaryFloat(type)) holds[i] = BreakTie(exact[i]);
-      }
-    } else if (textual_) {
-      for (size_t i = 0; i < keys.size(); ++i) {
-        // One test, since neither half can be predicted and together they are rare.
-        if ((holds[i] << 8 | (keys[i] & 0xff)) == (kEqual << 8 | kLongString)) {
-          holds[i] = BreakTie(exact[i]);
-        }
-      }
-    }
+    BreakTies(keys, exact, type, holds);
   }
   for (size_t i = 0; i < keys.size(); ++i) holds[i] &= accepted_;
 }

@@ -63,7 +63,8 @@ class Comparison {
  private:
   [[noreturn]] void Mismatch(std::string_view found, std::string_view hint) const;
   [[nodiscard]] Operand PrepareAny(const Cell& cell, Type type, Arena& arena) const;
-  [[nodiscard]] Operand PrepareNumber(const Cell& cell, Type type, Arena& arena) const;
+  void BreakTies(std::span<const int64_t> keys, std::span<const std::string_view> exact, Type type,
+                 uint8_t* orders) const;
   [[nodiscard]] std::strong_ordering CompareExact(std::string_view a, std::string_view b) const;
   [[nodiscard]] uint8_t BreakTie(std::string_view exact) const;
 

@@ -63,9 +63,11 @@ Wrapped Wrapped::OfKey(const json::Node& key) {
   const json::Object object(key);
   const json::Node& schema = object["schema"];
   const json::Node& payload = object["payload"];
-  const bool wrapped = payload.exists() && object.members().size() == (schema.exists() ? 2 : 1) &&
-                       (schema.is_object() || (!schema.has_value() && payload.is_object()) ||
-                        (schema.is_null() && payload.is_null()));
+  const bool alone = payload.exists() && object.members().size() == (schema.exists() ? 2 : 1);
+  const bool has_schema = schema.is_object() || schema.is_null();
+  const bool wrapped = payload.is_object()
+                           ? has_schema || (alone && !schema.exists())
+                           : alone && (schema.is_object() || (has_schema && payload.is_null()));
   return wrapped ? Open(object) : Bare(key);
 }
 
@@ -90,7 +92,9 @@ std::string Field::Filler() const {
   const std::string physical = schema["type"].Text();
   const Kind kind = type().kind;
   if (physical == "boolean") return "false";
-  if (physical == "array") return "[]";
+  // Connect writes a map as an object only if its keys are strings.
+  const bool pairs = physical == "map" && json::Object(schema["keys"])["type"].Text() != "string";
+  if (physical == "array" || pairs) return "[]";
   if (physical == "bytes") return kind == Kind::kDecimal ? R"("AA==")" : R"("")";
   if (physical == "string" && kind == Kind::kTimestamp) return R"("1970-01-01T00:00:00Z")";
   if (physical == "string") return kind == Kind::kJsonInText ? R"("{}")" : R"("")";

@@ -71,7 +71,11 @@ void WriteStruct(Encoding& out, const json::Node& schema, std::string_view suffi
     std::string name = object["field"].Text();
     return Field{std::move(object), std::move(name)};
   };
-  out.Edit(json::Object(schema), kKeepAll, [&](const json::Node& member) {
+  // A struct's default is a whole row.
+  const auto is_safe = [&](const json::Node& member) {
+    return member.name != "default" || !out.rules().hides;
+  };
+  out.Edit(json::Object(schema), is_safe, [&](const json::Node& member) {
     if (member.name == "name" && !suffix.empty()) {
       out.DerivedName(member, suffix);
     } else if (member.name == "fields" && member.is_array()) {

@@ -78,7 +78,8 @@ Change DescribeStatement(const json::Object& payload, Exemplar& exemplar) {
 Change DescribeWithoutOp(const json::Object& payload, Layout& layout) {
   const std::string status = payload["status"].Text();
   if ((status == "BEGIN" || status == "END") &&
-      (HasOnly(payload, kMarker) || payload["data_collections"].exists())) {
+      (payload["data_collections"].exists() ||
+       (payload["event_count"].exists() && HasOnly(payload, kMarker)))) {
     return DescribeMarker(payload, layout.exemplar);
   }
   if (payload["source"].is_object() &&
@@ -112,7 +113,7 @@ json::Node RowSchemaOf(const json::Node& envelope_schema) {
       !std::ranges::equal(connect::FieldsOf(after->schema.node()),
                           connect::FieldsOf(before->schema.node()), {}, &connect::Field::name,
                           &connect::Field::name)) {
-    Fail("the schema block gives \"before\" and \"after\" different columns");
+    Fail(R"(the schema block gives "before" and "after" different columns)");
   }
   const connect::Field* row = after != nullptr ? after : before;
   return row != nullptr && row->schema["fields"].exists() ? row->schema.node() : json::Node();
@@ -159,7 +160,7 @@ Change Describe(Layout& layout) {
   connect::kWrapper.MarkHoles(value.wrapper, layout.exemplar);
   if (value.payload.is_null()) {
     if (value.wrapper.members().size() > 2) {
-      Fail("\"payload\" is null, but the message has other members than \"schema\"");
+      Fail(R"("payload" is null, but the message has other members than "schema")");
     }
     return {.operation = Operation::kTombstone, .coverage = Coverage::kPartial};
   }
@@ -172,7 +173,7 @@ Change Describe(Layout& layout) {
   const json::Object source = DescribeSource(payload["source"], layout.exemplar);
   const std::string connector = source["connector"].Text();
   change.table = TableMembers(source).Name();
-  change.old_rows_hold_filler = connector.starts_with("postgres");
+  change.old_rows_hold_filler = connector.starts_with("postgres") || connector == "yugabytedb";
   if (connector == "mongodb") change.coverage = Coverage::kOpaque;
   layout.row_schema = RowSchemaOf(value.schema);
 

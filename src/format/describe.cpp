@@ -52,8 +52,8 @@ class SchemaBuilder {
   void AddDeclaredKey(const TableHints& hints) {
     for (const std::string& name : hints.key) {
       if (schema_.coverage == Coverage::kComplete && !column_named_.contains(name)) {
-        std::vector<std::string_view> names;
-        for (const Column& column : schema_.columns) names.emplace_back(column.name);
+        std::vector<std::string_view> names(schema_.columns.size());
+        std::ranges::transform(schema_.columns, names.begin(), &Column::name);
         Fail("table {}: source.tables gives it the key column {}, which it does not have{}",
              Quoted(schema_.table.Qualified()), Quoted(name), DidYouMean(name, names));
       }
@@ -84,20 +84,24 @@ class SchemaBuilder {
 void NameTable(Layout& layout, const Change& change, const connect::Wrapped& key,
                const Feed& feed) {
   const std::string recorded = layout.record["table"].Text();
-  std::optional<TableName> table = change.table;
-  if (!table && !recorded.empty()) table = TableName::Parse(recorded);
-  if (!table && !feed.table.empty()) table = TableName::Parse(feed.table);
-  if (!table && change.coverage == Coverage::kSparse)
-    table = TableName::Parse(Feed::kPlainRowsTable);
-  if (!table) table = GuessTable(layout, key);
+  std::optional<TableName> outside;
+  if (!recorded.empty() || !feed.table.empty()) {
+    outside = TableName::Parse(recorded.empty() ? feed.table : recorded);
+  } else if (change.coverage == Coverage::kSparse) {
+    outside = TableName::Parse(Feed::kPlainRowsTable);
+  } else {
+    outside = GuessTable(layout, key);
+  }
+  const std::optional<TableName> table = change.table ? change.table : outside;
   if (!table) Fail("the message does not name its table. If all are of one, set source.table");
   layout.schema.table = *table;
-  layout.unnamed_in_record = recorded != layout.schema.table.Qualified();
+  layout.unnamed_in_record = recorded != table->Qualified();
+  if (outside && outside->Qualified() != table->Qualified()) layout.alias = outside->Qualified();
 }
 
 // The hole admits no null and no object, since those keys mean something else.
 bool MarkScalarKey(const json::Node& key, Exemplar& exemplar) {
-  if (!key.exists() || !(key.is_string() || key.raw.front() <= '9')) return false;
+  if (!key.exists() || key.raw.front() > '9') return false;
   exemplar.MarkHole(key, key.is_string() ? kernels::kStringHole : kernels::kNumberHole);
   return true;
 }

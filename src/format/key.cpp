@@ -80,8 +80,7 @@ void BuildKey(Encoding& out, const Wrapped& old_key) {
 }
 
 void CopyOpaqueKey(Encoding& out) {
-  if (std::ranges::any_of(out.projection().columns,
-                          [](auto& c) { return c.masked || c.dropped; })) {
+  if (out.projection().hides_values) {
     Fail(
         "the key is not an object of columns, so it could repeat a hidden value. Name its one "
         "column in source.tables, as in {{key: [id]}}, or replace it with a `key` step");

@@ -114,8 +114,9 @@ struct Layout {
   bool opaque_key = false;
   // The key has no schema block, so a tombstone lacks the types that this message has.
   bool untyped_key = false;
-  // The record does not name this table, so a tombstone's is only a guess from its topic.
+  // The record does not name this table, so its tombstone may not know it.
   bool unnamed_in_record = false;
+  std::string alias;  // The other table that its tombstone would be taken for, if any.
 
   // Calls `visit` for each member of a message's loose row.
   template <typename Visit>

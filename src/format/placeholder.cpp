@@ -66,7 +66,8 @@ Placeholder::Placeholder(std::string_view text) {
     starts_[SecondByte(form)] |= FirstByteBit(form);
     if (form.front() != '"') starts_[' '] |= FirstByteBit(form);
   }
-  padded_text_ = string + std::string(kernels::kPadding, '\0');
+  text_.Append(string);
+  bytes_.Append(bytes);
 }
 
 bool Placeholder::IsAnyForm(std::string_view value) const {

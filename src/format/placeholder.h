@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/buffer.h"
+
 namespace tailrace {
 
 // Recognises what Debezium sends in place of an unchanged TOAST or LOB value, for each type.
@@ -22,10 +24,9 @@ class Placeholder {
     return (starts_[SecondByte(value)] & FirstByteBit(value)) != 0 && IsAnyForm(value);
   }
 
-  // The form for a text column, as padded JSON.
-  [[nodiscard]] std::string_view text() const {
-    return std::string_view(padded_text_).substr(0, forms_.front().size());
-  }
+  // The forms for a text column and a bytes column, as padded JSON.
+  [[nodiscard]] std::string_view text() const { return text_.view(); }
+  [[nodiscard]] std::string_view bytes() const { return bytes_.view(); }
 
  private:
   static uint8_t FirstByteBit(std::string_view value) { return 1 << ((value.front() >> 4) & 7); }
@@ -33,7 +34,8 @@ class Placeholder {
   [[nodiscard]] bool IsAnyForm(std::string_view value) const;
 
   std::vector<std::string> forms_;
-  std::string padded_text_;
+  Buffer text_;
+  Buffer bytes_;
   std::array<uint8_t, 256> starts_{};  // Two bytes rule out nearly every other value.
 };
 

@@ -35,7 +35,7 @@ struct Program {
 
     Code code;
     Image image = Image::kNew;
-    bool text_placeholder = false;  // A schema block declares the column a string.
+    bool typed = false;  // A schema block declares the column's new type.
     ColumnIndex column = 0;
     uint32_t cell = 0;
     Slot slot = 0;

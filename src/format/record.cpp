@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/fail.h"
+#include "format/connect.h"
 #include "format/key.h"
 
 namespace tailrace {
@@ -37,15 +38,16 @@ bool KeepsHeader(Encoding& out, std::string_view name) {
   if (name != "__debezium.oldkey" && name != "__debezium.newkey") {
     return name.starts_with("__debezium.context.") || out.AdmitsUnknown("headers.", name);
   }
-  // It holds another row's key, as the source had it.
+  // It holds another row's key, as the source had it. This row's key shows what that would reveal.
+  const Layout& layout = out.layout();
   const Projection& projection = out.projection();
-  const auto changed = [](const Projection::Output& c) { return c.rewritten || c.dropped; };
-  const std::vector<ColumnIndex>& key = out.layout().schema.key;
-  if (projection.filtered || projection.key_replaced || !out.layout().has_table()) {
-    return !out.rules().has_steps;
+  if (!layout.has_table()) return !out.rules().has_steps;
+  if (projection.hides_rows || projection.key_replaced ||
+      (projection.hides_values && !connect::Wrapped::OfKey(layout.key).payload.is_object())) {
+    return false;
   }
-  if (key.empty()) return std::ranges::none_of(projection.columns, changed);
-  return std::ranges::none_of(key, [&](ColumnIndex c) { return changed(projection.columns[c]); });
+  return std::ranges::none_of(layout.schema.key,
+                              [&](ColumnIndex c) { return projection.columns[c].rewritten; });
 }
 
 void WriteMember(const Format& format, Encoding& out, std::string_view name) {

@@ -94,7 +94,10 @@ std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
   }
   if (cell.state == Cell::State::kFiller) return cell.json();
   const std::string_view sent = ValueAt(value.slot, subject);
-  return value.text_placeholder && sent.front() != '"' ? placeholder_.text() : sent;
+  if (!value.typed) return sent;
+  if (subject.projection->columns[value.column].type.kind == Type::Kind::kBytes)
+    return placeholder_.bytes();
+  return sent.front() == '"' ? sent : placeholder_.text();
 }
 
 // Makes the edits that ProgramBuilder::Edit would, for this one message.

@@ -89,8 +89,8 @@ void AppendValue(ondemand::value value, std::string& out) {
 }  // namespace
 
 std::string_view Canonical(std::string_view value, Arena& arena) {
-  thread_local ondemand::parser parser;
-  thread_local std::string out;
+  static thread_local ondemand::parser parser;
+  static thread_local std::string out;
   out.clear();
   if (value.front() == '{' || value.front() == '[') {
     ondemand::document document =

@@ -48,7 +48,7 @@ Node ParseLine(std::string_view line) {
 std::vector<Node> Children(const Node& parent) {
   std::vector<Node> children;
   if (parent.is_object()) {
-    thread_local std::vector<kernels::JsonMember> members;
+    static thread_local std::vector<kernels::JsonMember> members;
     kernels::ListMembers(parent.begin(), members);
     children.reserve(members.size());
     for (const kernels::JsonMember& member : members) {

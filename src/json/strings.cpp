@@ -23,7 +23,8 @@ bool MustEscape(char c) { return c == '"' || c == '\\' || static_cast<unsigned c
 }  // namespace
 
 char* EncodeUtf8(char32_t code, char* out) {
-  const int trailing = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+  int trailing = 0;
+  for (const char32_t limit : {0x80, 0x800, 0x10000}) trailing += code >= limit ? 1 : 0;
   const unsigned lead = trailing == 0 ? 0 : 0xff80U >> trailing;
   *out++ = static_cast<char>(lead | (code >> (6 * trailing)));
   for (int i = trailing - 1; i >= 0; --i) {

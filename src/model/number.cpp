@@ -166,7 +166,7 @@ std::string_view FloatText(double value, Arena& arena) { return ShortestText(val
 std::string_view DecimalText(std::string_view unscaled, int64_t scale, Arena& arena) {
   // PostgreSQL's limits, which are the widest. Converting to decimal takes quadratic time.
   constexpr size_t kMostBytes = size_t{64} << 10;
-  constexpr int64_t kMostPlaces = 131'072;
+  constexpr int64_t kMostPlaces = 16'383;
   if (unscaled.size() > kMostBytes || scale > kMostPlaces || scale < -kMostPlaces) {
     Fail("the decimal has more digits than any database allows");
   }

@@ -32,8 +32,10 @@ struct Projection {
   uint32_t cells = 0;  // How many columns are loaded.
   uint32_t shards = 0;
   bool key_replaced = false;
-  bool filtered = false;
   bool split = false;
+  // Such a step selects the table, even if this message gives it nothing to do.
+  bool hides_rows = false;
+  bool hides_values = false;
 };
 
 }  // namespace tailrace

@@ -171,7 +171,7 @@ int64_t ValueMicros(const Cell& cell, Type type, Arena& arena) {
 
 std::string_view Escaped(std::string_view text, Arena& arena) {
   if (!json::NeedsEscapes(text)) return text;
-  thread_local std::string escaped;
+  static thread_local std::string escaped;
   escaped.clear();
   json::AppendEscaped(text, escaped);
   return arena.Copy(escaped);

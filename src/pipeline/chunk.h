@@ -17,11 +17,12 @@ struct Note {
   enum class Kind : uint8_t {
     kFailure,           // The event is bad. `value` indexes the chunk's failures.
     kSchema,            // A plan is used that the table's earlier schemas may speak against.
-    kSubtable,          // A row goes to a subtable that may be new.
+    kSubtable,          // A row goes to the subtable `name`, which may be new.
     kDeleted,           // The tombstone for the key with hash `value` is to be absorbed.
     kWritten,           // That key is in use again, so its next tombstone is a delete of its own.
     kTombstone,         // The event, with its other notes, is void if it follows its delete.
-    kUnnamedTable,      // The event's table is only a guess.
+    kAlias,             // A tombstone for this row would be taken for one of table `name`.
+    kTombstoneName,     // `value` is 1 if the tombstone's table is only a guess.
     kUnplaced,          // A tombstone lacks a column that a step needs.
     kDeleteEverywhere,  // The event's messages have marks for the subtable or the shard.
     kTruncate,          // Likewise.
@@ -35,7 +36,7 @@ struct Note {
   const Plan* plan = nullptr;
   uint64_t value = 0;
   Plan::Use need{};
-  const std::string* subtable = nullptr;  // As a route has it.
+  const std::string* name = nullptr;  // A subtable is as a route has it.
 };
 
 // What travels through the pipeline: a piece of input, and then its output.

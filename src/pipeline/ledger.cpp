@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/fail.h"
 #include "json/strings.h"
@@ -16,79 +17,30 @@ std::string OutputName(const Plan& plan, const std::string& subtable) {
   return plan.projection.table.Qualified() + json::Unescape(subtable);
 }
 
-bool Holds(const Schema& schema, std::string_view name) {
-  return std::ranges::any_of(schema.columns, [&](auto& c) { return c.present && c.name == name; });
-}
-
-bool Guards(const Plan& plan, StepIndex step, ColumnIndex column) {
-  return std::ranges::any_of(
-      plan.guarded, [&](Plan::Use use) { return use.step == step && use.column == column; });
-}
-
-}  // namespace
-
-Ledger::Table& Ledger::TableOf(const Plan& plan) {
-  const std::string name = plan.schema.table.Qualified();
-  return tables_.try_emplace(name, Table{name}).first->second;
-}
-
-const Ledger::Table* Ledger::Find(const Plan& plan) const {
-  const auto found = tables_.find(plan.schema.table.Qualified());
-  return found == tables_.end() ? nullptr : &found->second;
-}
-
-void Ledger::Admit(const Plan& plan) {
-  const Coverage coverage = plan.schema.coverage;
-  if (const auto known = admitted_.find(plan.fingerprint); known != admitted_.end()) {
-    const Admission& admission = known->second;
-    if (coverage != Coverage::kPartial || admission.version == admission.table->version) return;
+std::string Describe(const std::vector<Plan::Placing>& placing) {
+  std::vector<std::string> columns;
+  columns.reserve(placing.size());
+  for (const Plan::Placing& column : placing) {
+    columns.push_back(Quoted(column.name) +
+                      (column.scale != 0 ? fmt::format(" with scale {}", column.scale) : ""));
   }
-  Table& table = TableOf(plan);
-  if (coverage == Coverage::kNoRow || plan.dropped_by != kNoStep || !plan.problems.empty()) return;
-  if (!table.proven && plan.unproven) throw Error(chain_.Describe(*plan.unproven));
-  if (coverage == Coverage::kSparse) {
-    // Rows of any shape may follow, so there is nothing more to learn and no end of fingerprints.
-    if (!table.judged) Remember(plan, table);
-  } else {
-    RefuseLikelyRename(plan, table);
-    if (coverage != Coverage::kPartial) {
-      Remember(plan, table);
-    } else if (table.judged) {
-      RefuseUnplaceable(plan, table);
-    } else if (!plan.unproven) {
-      RememberColumns(plan, table);
-    }
-    admitted_[plan.fingerprint] = {&table, table.version};
-  }
-  table.insert_only = plan.schema.insert_only;
-  table.key_replaced = plan.projection.key_replaced;
-  if (!plan.projection.split) AddSubtable(plan, "");
+  return columns.empty() ? "no column" : fmt::to_string(fmt::join(columns, ", "));
 }
 
-void Ledger::RefuseLikelyRename(const Plan& plan, const Table& table) const {
-  const Schema& schema = plan.schema;
-  for (ColumnIndex index = 0; index < schema.columns.size(); ++index) {
-    const Column& fresh = schema.columns[index];
-    if (!fresh.present || table.columns.contains(fresh.name) || schema.Declares(fresh.name))
-      continue;
-    for (const auto& [step, gone] : table.guarded) {
-      if (Guards(plan, step, index) || Holds(schema, gone)) continue;
-      Fail(
-          "{}: column {} is gone and column {} is new, so it may have been renamed. If so, name "
-          "the new one in the step. If not, list it under `types` in source.tables",
-          chain_.links()[step].label, Quoted(gone), Quoted(fresh.name));
-    }
-  }
+[[noreturn]] void FailPlacing(const Plan& plan, const Ledger::Table& table,
+                              std::string_view advice) {
+  Fail(
+      "its rows were placed by {}, and this one would be by {}, so earlier rows could not be found "
+      "again. {}",
+      Describe(table.placing), Describe(plan.placing), advice);
 }
 
 // A worker plans a partial row by what it holds. This checks that whole rows were planned alike.
-void Ledger::RefuseUnplaceable(const Plan& plan, const Table& table) {
-  if (plan.placing_columns != table.placing_columns) {
-    Fail(
-        "its rows are placed by the columns {}, which this old row does not hold as whole rows "
-        "do. Set REPLICA IDENTITY FULL on the table, and old_rows: full in source.tables",
-        fmt::join(table.placing_columns, ", "));
-  }
+void RefuseUnplaceable(const Plan& plan, const Ledger::Table& table) {
+  const auto strict = [](std::vector<Plan::Placing> placing) {
+    std::erase_if(placing, [](const Plan::Placing& column) { return column.delete_goes_anyway; });
+    return placing;
+  };
   for (const Plan::Effect& effect : plan.effects) {
     if (effect.column >= plan.schema.columns.size()) continue;
     const Column& column = plan.schema.columns[effect.column];
@@ -101,26 +53,121 @@ void Ledger::RefuseUnplaceable(const Plan& plan, const Table& table) {
           Quoted(column.name), whole->second.Describe());
     }
   }
+  if (strict(plan.placing) == strict(table.placing)) return;
+  FailPlacing(plan, table,
+              "If the table has changed, start again from a new snapshot. If this old row is only "
+              "a key, set REPLICA IDENTITY FULL on the table, and old_rows: full in source.tables");
 }
 
-void Ledger::RememberColumns(const Plan& plan, Table& table) {
+void RememberColumns(const Plan& plan, Ledger::Table& table) {
   table.proven = true;
   for (const Column& column : plan.schema.columns) {
     if (column.present) table.columns[column.name] = column.type;
   }
-
   for (const auto [step, column] : plan.guarded) {
     table.guarded.emplace(step, plan.schema.columns[column].name);
   }
 }
 
-void Ledger::Remember(const Plan& plan, Table& table) {
-  table.judged = true;
-  ++table.version;
+void Remember(const Plan& plan, Ledger::Table& table) {
+  if (table.fingerprint && !plan.schema.insert_only && plan.placing != table.placing) {
+    FailPlacing(plan, table, "Start again from a new snapshot, or route by columns that stay");
+  }
+  table.fingerprint = plan.fingerprint;
+  table.columns.clear();
   table.guarded.clear();
+  table.partial_fits.clear();
   RememberColumns(plan, table);
-  table.placing_columns = plan.placing_columns;
+  table.placing = plan.placing;
   table.shards = plan.projection.shards;
+}
+
+}  // namespace
+
+Ledger::Table& Ledger::TableOf(const Plan& plan) {
+  const auto [entry, is_new] = tables_.try_emplace(plan.source_name);
+  if (is_new) entry->second.name = plan.source_name;
+  return entry->second;
+}
+
+const Ledger::Table* Ledger::Find(const Plan& plan) const {
+  const auto found = tables_.find(plan.source_name);
+  return found == tables_.end() ? nullptr : &found->second;
+}
+
+void Ledger::Admit(const Plan& plan) {
+  const Coverage coverage = plan.schema.coverage;
+  Table& table = TableOf(plan);
+  if (table.fingerprint == plan.fingerprint || table.partial_fits.contains(plan.fingerprint) ||
+      coverage == Coverage::kNoRow || plan.dropped_by != kNoStep || !plan.problems.empty()) {
+    return;
+  }
+  if (!table.proven && plan.unproven) throw Error(chain_.Describe(*plan.unproven));
+  if (coverage == Coverage::kSparse) {
+    // Rows of any shape may follow, so there is nothing more to learn.
+    table.proven = true;
+  } else {
+    RefuseLikelyRename(plan, table);
+    if (coverage != Coverage::kPartial) {
+      Remember(plan, table);
+    } else if (table.fingerprint) {
+      RefuseUnplaceable(plan, table);
+      table.partial_fits.insert(plan.fingerprint);
+    } else if (!plan.unproven) {
+      RememberColumns(plan, table);
+    }
+  }
+  table.keyed = !plan.schema.insert_only || !plan.projection.key.empty();
+  table.key_replaced = plan.projection.key_replaced;
+  if (!plan.projection.split) AddSubtable(plan, "");
+}
+
+void Ledger::RefuseLikelyRename(const Plan& plan, const Table& table) const {
+  const Schema& schema = plan.schema;
+  std::set<std::string_view> present;
+  for (const Column& column : schema.columns) {
+    if (column.present) present.insert(column.name);
+  }
+  std::set<std::pair<StepIndex, ColumnIndex>> guarded;
+  for (const auto [step, column] : plan.guarded) guarded.emplace(step, column);
+
+  StepIndex checked = kNoStep;
+  for (const auto& [step, gone] : table.guarded) {
+    if (present.contains(gone) || std::exchange(checked, step) == step) continue;
+    for (ColumnIndex index = 0; index < schema.columns.size(); ++index) {
+      const Column& fresh = schema.columns[index];
+      if (!fresh.present || table.columns.contains(fresh.name) || guarded.contains({step, index}) ||
+          schema.Declares(fresh.name)) {
+        continue;
+      }
+      Fail(
+          "{}: column {} is gone and column {} is new, so it may have been renamed. If so, name "
+          "the new one in the step. If not, list it under `types` in source.tables",
+          chain_.links()[step].label, Quoted(gone), Quoted(fresh.name));
+    }
+  }
+}
+
+void Ledger::AddAlias(const Plan& plan, const std::string& alias) {
+  aliases_.emplace(alias, plan.source_name);
+}
+
+void Ledger::CheckTombstoneName(const Plan& plan, bool guessed) const {
+  if (const auto alias = aliases_.find(plan.source_name); alias != aliases_.end()) {
+    Fail(
+        "this tombstone does not follow its delete, and earlier records like it held rows of table "
+        "{}. Give the record that name as its \"table\"",
+        Quoted(alias->second));
+  }
+  // In a topic, an underscore stands for any character that topics do not allow.
+  const bool inexact =
+      plan.schema.table.space.empty() || plan.source_name.find('_') != std::string::npos;
+  if (guessed && inexact && Find(plan) == nullptr && plan.dropped_by == kNoStep &&
+      chain_.hides_by_table()) {
+    Fail(
+        "that name is only a guess for a tombstone that does not follow its delete, and no row has "
+        "had it. Give the record a \"table\"");
+  }
 }
 
 void Ledger::AddSubtable(const Plan& plan, const std::string& subtable) {
@@ -134,7 +181,7 @@ void Ledger::AddSubtable(const Plan& plan, const std::string& subtable) {
   }
   std::vector<const Table*>& writers = writers_[OutputName(plan, subtable)];
   for (const Table* other : writers) {
-    if (table.insert_only || other->insert_only || (table.key_replaced && other->key_replaced)) {
+    if (!table.keyed || !other->keyed || (table.key_replaced && other->key_replaced)) {
       continue;
     }
     Fail(

@@ -4,7 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "base/names.h"
@@ -19,18 +19,19 @@ class Ledger {
  public:
   struct Table {
     std::string name;
-    bool proven = false;    // It has been seen to have the columns to hide.
-    bool judged = false;    // A schema or a complete row has been seen.
-    uint32_t version = 0;   // Counts those.
-    NameMap<Type> columns;  // All that it has ever had.
-    // Of its latest schema.
-    std::set<std::pair<StepIndex, std::string>> guarded;
-    std::vector<std::string> placing_columns;
-    std::optional<uint32_t> shards;
-    bool insert_only = false;
+    bool proven = false;  // It has been seen to have the columns to hide.
+    bool keyed = false;
     bool key_replaced = false;
     // As routes have them. A table that is not split has one, with an empty name.
     std::set<std::string> subtables;
+
+    // Of its latest complete schema. Before there is one, partial rows give the columns.
+    std::optional<uint64_t> fingerprint;
+    NameMap<Type> columns;
+    std::set<std::pair<StepIndex, std::string>> guarded;
+    std::vector<Plan::Placing> placing;
+    std::optional<uint32_t> shards;
+    std::unordered_set<uint64_t> partial_fits;  // Fingerprints that agree with it.
   };
 
   Ledger(const Chain& chain, size_t most_subtables)
@@ -40,6 +41,10 @@ class Ledger {
   void Admit(const Plan& plan);
   // Throws if there are too many, or the name belongs to another table too.
   void AddSubtable(const Plan& plan, const std::string& subtable);
+  // Notes that a tombstone for one of this plan's rows would be taken for another table's.
+  void AddAlias(const Plan& plan, const std::string& alias);
+  // Throws if a lone tombstone's table may not be the one that it was planned for.
+  void CheckTombstoneName(const Plan& plan, bool guessed) const;
 
   // Null for a table that has not appeared.
   [[nodiscard]] const Table* Find(const Plan& plan) const;
@@ -47,23 +52,15 @@ class Ledger {
   [[nodiscard]] const Table* SharerOf(const Plan& plan, const std::string& subtable) const;
 
  private:
-  struct Admission {
-    const Table* table;
-    uint32_t version;
-  };
-
   Table& TableOf(const Plan& plan);
   void RefuseLikelyRename(const Plan& plan, const Table& table) const;
-  static void RefuseUnplaceable(const Plan& plan, const Table& table);
-  static void RememberColumns(const Plan& plan, Table& table);
-  static void Remember(const Plan& plan, Table& table);
 
   const Chain& chain_;
   size_t most_subtables_;
   size_t subtables_ = 0;
   NameMap<Table> tables_;
-  std::unordered_map<uint64_t, Admission> admitted_;  // By a plan's fingerprint.
-  NameMap<std::vector<const Table*>> writers_;        // By output name.
+  NameMap<std::string> aliases_;
+  NameMap<std::vector<const Table*>> writers_;  // By output name.
 };
 
 }  // namespace tailrace

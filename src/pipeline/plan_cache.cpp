@@ -72,6 +72,7 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
       has_key && !layout.schema.insert_only &&
       (recipe.keying.replaces_tombstones || layout.operation == Operation::kTombstone);
   if (!recipe.tracks_key) return;
+  recipe.has_unnoted_alias = !layout.alias.empty() && job_.rules.has_steps;
   recipe.key_begin = layout.exemplar.AnchorOf(layout.key.begin());
   recipe.key_end = layout.exemplar.AnchorOf(layout.key.end());
   recipe.key_seed = Destination(layout.record["table"].Text(), layout.topic, true).hash;
@@ -86,7 +87,8 @@ CachedPlan& PlanCache::PlanFor(const Schema& schema) {
   Plan plan = job_.chain.Compile(schema, job_.settings.keyed_output());
   tally_.matched_rules.insert(plan.matched_rules.begin(), plan.matched_rules.end());
   bytes_ += sizeof(CachedPlan) + kBytesForEachEntry + kBytesForEachColumn * schema.columns.size();
-  return plans_.emplace(fingerprint, CachedPlan{std::move(plan)})->second;
+  Noted* noted = &noted_[plan.source_name];
+  return plans_.emplace(fingerprint, CachedPlan{std::move(plan), noted})->second;
 }
 
 Program PlanCache::Compile(const Recipe& recipe, Rendering rendering) {

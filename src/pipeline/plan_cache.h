@@ -18,10 +18,17 @@
 
 namespace tailrace {
 
+// What the ordered stage was last told of a table.
+struct Noted {
+  const Plan* plan = nullptr;
+  uint64_t chunk = 0;
+};
+
 // A plan, and its batch in the chunk at hand.
 struct CachedPlan {
   Plan plan;
-  bool noted = false;  // The ordered stage has been told of it.
+  Noted* noted;  // Shared by the table's plans.
+  bool ever_noted = false;
   uint32_t events = 0;
   uint32_t rows = 0;
   Batch batch;
@@ -45,6 +52,7 @@ struct Recipe {
 
   // For matching tombstones with their deletes.
   bool tracks_key = false;
+  bool has_unnoted_alias = false;
   Anchor key_begin;
   Anchor key_end;
   uint64_t key_seed = 0;
@@ -89,6 +97,7 @@ class PlanCache {
   Decoder decoder_;
   std::vector<std::unique_ptr<Recipe>> recipes_;
   std::unordered_multimap<uint64_t, CachedPlan> plans_;
+  NameMap<Noted> noted_;
   size_t bytes_ = 0;
 };
 

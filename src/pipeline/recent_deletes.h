@@ -16,7 +16,7 @@ class RecentDeletes {
     if (sets_.empty()) sets_.resize(kSets);
     Remove(hash);
     Set& set = sets_[hash % kSets];
-    std::shift_right(set.begin(), set.end(), 1);
+    std::ranges::rotate(set, set.end() - 1);
     set.front() = hash | 1;
   }
 

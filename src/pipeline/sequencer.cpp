@@ -56,7 +56,7 @@ bool Sequencer::Judge(const Chunk& chunk, const Note& note) {
       ledger_.Admit(*note.plan);
       break;
     case Kind::kSubtable:
-      ledger_.AddSubtable(*note.plan, *note.subtable);
+      ledger_.AddSubtable(*note.plan, *note.name);
       break;
     case Kind::kDeleted:
       recent_deletes_.Add(note.value);
@@ -66,11 +66,12 @@ bool Sequencer::Judge(const Chunk& chunk, const Note& note) {
       break;
     case Kind::kTombstone:
       return !recent_deletes_.Remove(note.value);
-    case Kind::kUnnamedTable:
-      if (ledger_.Find(*note.plan) != nullptr) break;
-      Fail(
-          "that name is only a guess for a tombstone that does not follow its delete, and no row "
-          "has had it. Give the record a \"table\"");
+    case Kind::kAlias:
+      ledger_.AddAlias(*note.plan, *note.name);
+      break;
+    case Kind::kTombstoneName:
+      ledger_.CheckTombstoneName(*note.plan, note.value != 0);
+      break;
     case Kind::kUnplaced:
       Fail(
           "this tombstone does not follow its delete, so it is a delete that holds only the key.\n"
@@ -87,10 +88,9 @@ bool Sequencer::Judge(const Chunk& chunk, const Note& note) {
 
 void Sequencer::Report(const Chunk& chunk, const Note& note, const std::string& cause) {
   const std::string place = source_.Describe(lines_ + note.line + 1);
-  const std::string full =
-      note.plan == nullptr
-          ? cause
-          : fmt::format("table {}: {}", Quoted(note.plan->schema.table.Qualified()), cause);
+  const std::string full = note.plan == nullptr
+                               ? cause
+                               : fmt::format("table {}: {}", Quoted(note.plan->source_name), cause);
   if (job_.past_errors) {
     observer_.on_error(place, full);
     return;

@@ -16,6 +16,7 @@ using config::Node;
 
 Field FormatChoice(const Format*& target) {
   std::vector<std::pair<std::string_view, const Format*>> choices;
+  choices.reserve(kFormats.size());
   for (const Format* format : kFormats) choices.emplace_back(format->name, format);
   return config::Choice(target, choices);
 }

@@ -65,7 +65,7 @@ TableReport Survey::Describe(const Plan& plan) const {
     if (effect.column >= table.columns.size()) continue;
     table.columns[effect.column].effects.emplace_back(effect.what);
   }
-  for (StepIndex step = 0; step < std::ssize(chain_.links()); ++step) {
+  for (size_t step = 0; step < chain_.links().size(); ++step) {
     if (std::ranges::count(plan.applied, step) == 0) {
       table.skipped_steps.push_back(chain_.links()[step].label);
     }

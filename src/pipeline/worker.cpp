@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <numeric>
+#include <utility>
 
 #include "base/fail.h"
 
@@ -16,6 +17,17 @@ std::string Problems(const Chain& chain, const Plan& plan) {
     text += (text.empty() ? "" : "\n  ") + chain.Describe(problem);
   }
   return text;
+}
+
+// Whether the ordered stage must hear that this plan is in use.
+bool IsNews(CachedPlan& cached, uint64_t chunk) {
+  // Another worker may have had the chunk before, so each chunk starts afresh.
+  if (cached.noted->plan == &cached.plan && cached.noted->chunk == chunk) return false;
+  const Schema::Coverage coverage = cached.plan.schema.coverage;
+  // A partial row does not replace the table's schema, and its note may prove void.
+  if (coverage == Schema::Coverage::kPartial) return true;
+  *cached.noted = {&cached.plan, chunk};
+  return !std::exchange(cached.ever_noted, true) || coverage != Schema::Coverage::kSparse;
 }
 
 }  // namespace
@@ -157,11 +169,7 @@ inline void Worker::EncodeTableEvent(const Event& event) {
   CachedPlan& cached = *recipe.cached;
   const Plan& plan = cached.plan;
   if (recipe.tracks_key) NoteKey(event);
-  if (!cached.noted) {
-    AddNote(Note::Kind::kSchema, event);
-    // Whether a partial row can be placed changes with what else has been seen.
-    cached.noted = plan.schema.coverage != Schema::Coverage::kPartial;
-  }
+  if (IsNews(cached, chunk_->sequence)) AddNote(Note::Kind::kSchema, event);
   if (!recipe.reader) [[unlikely]] {
     if (plan.dropped_by != kNoStep) {
       ++workspace_.counts[plan.dropped_by].dropped;
@@ -195,19 +203,22 @@ inline void Worker::EncodeTableEvent(const Event& event) {
 }
 
 void Worker::NoteKey(const Event& event) {
-  const Recipe& recipe = *event.recipe;
+  Recipe& recipe = *event.recipe;
   const kernels::Token* tokens = cache_->decoder().tokens(event.message);
   const uint32_t begin = recipe.key_begin.In(tokens);
   const uint64_t hash = XXH3_64bits_withSeed(chunk_->input.text.data() + begin,
                                              recipe.key_end.In(tokens) - begin, recipe.key_seed);
   if (recipe.operation != Operation::kTombstone) {
+    if (std::exchange(recipe.has_unnoted_alias, false)) {
+      AddNote(Note::Kind::kAlias, event).name = &recipe.layout->alias;
+    }
     const bool deleted = recipe.operation == Operation::kDelete;
     AddNote(deleted ? Note::Kind::kDeleted : Note::Kind::kWritten, event).value = hash;
     return;
   }
   AddNote(Note::Kind::kTombstone, event).value = hash;
-  if (recipe.layout->unnamed_in_record && job_.rules.has_steps) {
-    AddNote(Note::Kind::kUnnamedTable, event);
+  if (job_.rules.has_steps) {
+    AddNote(Note::Kind::kTombstoneName, event).value = recipe.layout->unnamed_in_record ? 1 : 0;
   }
 }
 
@@ -229,7 +240,7 @@ inline void Worker::Write(const Event& event, Rendering rendering, const Route& 
   if (cached != nullptr && cached->plan.projection.split && !route.every_subtable) {
     auto& [name, subtable] = cache_->SubtableFor(recipe, route.subtable);
     message.destination = &subtable.destination;
-    if (!subtable.noted) AddNote(Note::Kind::kSubtable, event).subtable = &name;
+    if (!subtable.noted) AddNote(Note::Kind::kSubtable, event).name = &name;
     subtable.noted = recipe.operation != Operation::kTombstone;
   }
   if (recipe.recorded_shard != 0) {

@@ -46,7 +46,8 @@ std::string ValueOf(Name name, const Destination& destination, uint32_t shard) {
 }  // namespace
 
 PathTemplate::PathTemplate(std::string_view text, std::filesystem::path folder)
-    : folder_(text == "-" ? std::filesystem::path() : std::move(folder)), parts_() {
+    : folder_(text == "-" ? std::filesystem::path() : std::move(folder)) {
+  parts_.clear();
   static const RE2 kNextName(R"((?s)(.*?)\{(\w+)\})");
   re2::StringPiece rest(text.data(), text.size());
   for (std::string before, name; RE2::Consume(&rest, kNextName, &before, &name);) {

@@ -86,7 +86,7 @@ bool Binder::Exists(ColumnIndex column, bool if_present) const {
 
 std::vector<std::vector<ColumnIndex>> Binder::Find(const config::Patterns& patterns,
                                                    Purpose purpose, bool if_present) {
-  if (schema().coverage == Coverage::kSparse && Guards(purpose)) RefuseOtherCase(patterns);
+  if (Guards(purpose)) RefuseOtherCase(patterns);
   std::vector<std::vector<ColumnIndex>> found;
   for (const config::Pattern& pattern : patterns) {
     found.push_back(FindOne(pattern, purpose, if_present));
@@ -151,7 +151,10 @@ void Binder::ReportMissing(const config::Pattern& pattern, Purpose purpose) {
 }
 
 void Binder::RefuseOtherCase(const config::Patterns& patterns) {
-  for (const Column& column : schema().columns) {
+  for (ColumnIndex index = 0; index < schema().columns.size(); ++index) {
+    // A key is often written by other code than its row, so it is held to the same rule.
+    if (schema().coverage != Coverage::kSparse && !schema().InKey(index)) continue;
+    const Column& column = schema().columns[index];
     const auto near = std::ranges::find_if(
         patterns, [&](const auto& pattern) { return pattern.MatchesIgnoringCase(column.name); });
     if (near == patterns.end() ||
@@ -278,7 +281,11 @@ void Binder::ReplaceKey(const std::vector<ColumnIndex>& columns) {
   row_order_.insert(row_order_.begin(), columns.begin(), columns.end());
 }
 
-void Binder::Filter() { plan_.routes = plan_.projection.filtered = true; }
+void Binder::Filter(const std::vector<ColumnIndex>& columns, bool may_guess) {
+  plan_.routes = true;
+  for (const ColumnIndex column : columns)
+    plan_.placing.push_back({columns_[column].name, 0, may_guess});
+}
 
 void Binder::Split(const std::vector<ColumnIndex>& columns, bool keep_parent_name) {
   plan_.routes = plan_.projection.split = true;
@@ -292,7 +299,12 @@ void Binder::Shard(uint32_t count) {
 }
 
 void Binder::PlaceBy(const std::vector<ColumnIndex>& columns) {
-  for (const ColumnIndex column : columns) plan_.placing_columns.push_back(columns_[column].name);
+  for (const ColumnIndex column : columns) {
+    // The source's type, since the text of a masked value depends on it too.
+    const Type type = column < schema().columns.size() ? schema().columns[column].type : Type();
+    plan_.placing.push_back(
+        {columns_[column].name, type.kind == Type::Kind::kDecimal ? type.scale : 0, false});
+  }
 }
 
 void Binder::Refuse(std::string cause, ProblemKind kind) {

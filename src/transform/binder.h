@@ -69,10 +69,11 @@ class Binder {
   void Drop(ColumnIndex column);
   void DropTable();
   void ReplaceKey(const std::vector<ColumnIndex>& columns);
-  void Filter();
+  // A filter that may guess lets a delete through whether the row has the columns or not.
+  void Filter(const std::vector<ColumnIndex>& columns, bool may_guess);
   void Split(const std::vector<ColumnIndex>& columns, bool keep_parent_name);
   void Shard(uint32_t count);
-  // Notes that the place of a row depends on these columns being there, in this order.
+  // Notes that the place of a row depends on the texts of these columns, in this order.
   void PlaceBy(const std::vector<ColumnIndex>& columns);
   void NeedWholeRow() { plan_.keys_place_rows = false; }
   void Add(Operator op) { plan_.operators.push_back(std::move(op)); }

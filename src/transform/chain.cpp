@@ -8,6 +8,8 @@
 
 namespace tailrace {
 
+using Hides = Step::Hides;
+
 void Chain::Link::DeclareSelection(config::Options& options) {
   options.Optional("tables", config::TablePatterns(tables),
                    "Limits the step to these tables, by their source name or any that a `rename` "
@@ -58,7 +60,15 @@ void Chain::ReadLink(const config::Node& item) {
 }
 
 bool Chain::hides() const {
-  return std::ranges::any_of(links_, [](const Link& link) { return link.step->hides(); });
+  return std::ranges::any_of(
+      links_, [](const Link& link) { return link.step->hides() != Hides::kNothing; });
+}
+
+bool Chain::hides_by_table() const {
+  return std::ranges::any_of(links_, [](const Link& link) {
+    const Hides hidden = link.step->hides();
+    return hidden == Hides::kTables || (hidden != Hides::kNothing && !link.tables.empty());
+  });
 }
 
 bool Chain::depends_on_shape() const {
@@ -69,6 +79,7 @@ bool Chain::depends_on_shape() const {
 Plan Chain::Compile(Schema schema, bool keyed_output) const {
   Plan plan;
   plan.fingerprint = schema.Fingerprint();
+  plan.source_name = schema.table.Qualified();
   plan.schema = std::move(schema);
 
   std::vector<TableName> names = {plan.schema.table};
@@ -86,11 +97,14 @@ Plan Chain::Compile(Schema schema, bool keyed_output) const {
   plan.projection.table = names.back();
 
   Binder binder(plan, named_columns);
-  for (StepIndex index = 0; index < std::ssize(links_) && plan.dropped_by == kNoStep; ++index) {
+  const auto count = static_cast<StepIndex>(links_.size());
+  for (StepIndex index = 0; index < count && plan.dropped_by == kNoStep; ++index) {
     const Link& link = links_[index];
     const bool listed = link.tables.empty() || binder.Selects(link.tables, names);
     if (binder.Selects(link.exclude_tables, TableNames(names).first(1)) || !listed) continue;
     binder.Begin(index, TableNames(names).first(names_before[index]));
+    plan.projection.hides_rows |= link.step->hides() == Hides::kRows;
+    plan.projection.hides_values |= link.step->hides() == Hides::kValues;
     const size_t effects = plan.effects.size();
     const uint32_t shards = plan.projection.shards;
     link.step->Bind(binder);

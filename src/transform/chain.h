@@ -32,6 +32,8 @@ class Chain {
 
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
   [[nodiscard]] bool hides() const;
+  // Whether what is hidden depends on a table's name.
+  [[nodiscard]] bool hides_by_table() const;
   [[nodiscard]] bool depends_on_shape() const;
 
   // Never throws: what is wrong goes into the plan. `keyed_output` is whether the sink writes keys.

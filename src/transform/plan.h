@@ -37,7 +37,17 @@ struct Plan {
     std::string_view what;
   };
 
+  // A column that decides where rows go. If the list changes, rows cannot be found again.
+  struct Placing {
+    std::string name;
+    int32_t scale;  // Of a decimal whose text counts.
+    bool delete_goes_anyway;
+
+    bool operator==(const Placing&) const = default;
+  };
+
   Schema schema;
+  std::string source_name;
   uint64_t fingerprint = 0;
   Projection projection;
   std::vector<Operator> operators;
@@ -52,7 +62,7 @@ struct Plan {
   // For the ordered stage, which judges a schema against the table's earlier ones.
   std::optional<Problem> unproven;  // Stands unless an earlier schema had the column.
   std::vector<Use> guarded;         // Columns that a step hides or routes by.
-  std::vector<std::string> placing_columns;
+  std::vector<Placing> placing;
 
   // For `check`.
   std::vector<Effect> effects;

@@ -35,39 +35,44 @@ std::string SqlName(std::string_view name) {
 
 }  // namespace
 
+inline bool Router::Belongs(const Plan& plan, const tailrace::Route& route, bool is_old,
+                            Outcome& outcome) const {
+  const bool unplaced = is_old ? route.undecided : route.guessed;
+  if (route.failure != 0 || (unplaced && !route.dropped())) [[unlikely]] {
+    Refuse(plan, route, is_old);
+  }
+  if (route.dropped()) outcome.dropped_by = route.dropped_by;
+  return !route.dropped();
+}
+
+// An old row that was placed by a guess may be one that a filter hides, so it is withheld.
+inline void Router::RouteUpdate(const Plan& plan, Keying keying, const Batch& batch, uint32_t row,
+                                Outcome& outcome) const {
+  const bool was_here = Belongs(plan, batch.routes[row], true, outcome);
+  const bool is_here = Belongs(plan, batch.routes[row + 1], false, outcome);
+  const bool guessed = batch.routes[row].guessed;
+  if (was_here && is_here && SamePlace(plan, keying.key_decides_place, batch, row)) {
+    outcome.Add(guessed ? Rendering::kUpdateWithoutOldRow : Rendering::kSame, row + 1);
+    return;
+  }
+  outcome.moved = was_here || is_here;
+  if (was_here) outcome.Add(guessed ? Rendering::kKeyOnlyDelete : Rendering::kDelete, row);
+  if (was_here && keying.writes_tombstones) outcome.Add(Rendering::kTombstone, row);
+  if (is_here) outcome.Add(Rendering::kInsert, row + 1);
+}
+
 Outcome Router::Route(Operation operation, const Plan& plan, Keying keying, const Batch& batch,
                       uint32_t row) const {
-  const uint32_t new_row = HasOldRow(operation) ? row + 1 : row;
   Outcome outcome;
-  const auto belongs = [&](uint32_t image, bool is_old) {
-    const tailrace::Route& route = batch.routes[image];
-    const bool unplaced = is_old ? route.undecided : route.guessed;
-    if (route.failure != 0 || (unplaced && !route.dropped())) [[unlikely]] {
-      Refuse(plan, route, is_old);
-    }
-    if (route.dropped()) outcome.dropped_by = route.dropped_by;
-    return !route.dropped();
-  };
-  const bool was_here = HasOldRow(operation) && belongs(row, true);
-  const bool is_here = HasNewRow(operation) && belongs(new_row, false);
-  // An old row that was placed by a guess may be one that a filter hides.
-  const bool guessed = was_here && batch.routes[row].guessed;
-
-  if (operation != Operation::kUpdate) {
-    if (!was_here && !is_here) return outcome;
+  if (operation == Operation::kUpdate) {
+    RouteUpdate(plan, keying, batch, row, outcome);
+  } else if (Belongs(plan, batch.routes[row], HasOldRow(operation), outcome)) {
     const bool is_delete = operation == Operation::kDelete;
-    const bool withhold = is_delete && guessed && !plan.projection.key.empty();
+    const bool withhold = is_delete && batch.routes[row].guessed && !plan.projection.key.empty();
     outcome.Add(withhold ? Rendering::kKeyOnlyDelete : Rendering::kSame, row);
     if (is_delete && keying.writes_tombstones && keying.replaces_tombstones) {
       outcome.Add(Rendering::kTombstone, row);
     }
-  } else if (was_here && is_here && SamePlace(plan, keying.key_decides_place, batch, row)) {
-    outcome.Add(guessed ? Rendering::kUpdateWithoutOldRow : Rendering::kSame, new_row);
-  } else {
-    outcome.moved = was_here || is_here;
-    if (was_here) outcome.Add(guessed ? Rendering::kKeyOnlyDelete : Rendering::kDelete, row);
-    if (was_here && keying.writes_tombstones) outcome.Add(Rendering::kTombstone, row);
-    if (is_here) outcome.Add(Rendering::kInsert, new_row);
   }
   return outcome;
 }
@@ -97,16 +102,33 @@ std::string ExplainUnknownOldRow(const Chain& chain, const Plan& plan, Plan::Use
   } else if (link.kind->name == "key") {
     option = "On a key step, unknown_old_row: assume_unchanged can place updates, but not deletes.";
   }
+  const std::string alter =
+      fmt::format("ALTER TABLE {}{} REPLICA IDENTITY FULL;",
+                  table.space.empty() ? "" : SqlName(table.space) + ".", SqlName(table.name));
+  const std::vector<Column>& columns = plan.schema.columns;
+  const bool distrusted = use.column >= columns.size() || !columns[use.column].real_in_old_row;
+  const std::string remedy =
+      distrusted
+          ? fmt::format(
+                "  If the table's old rows are whole, say so in source.tables:\n"
+                "    {}: {{old_rows: full}}{}\n"
+                "  If they are not, first run this, which cannot repair events already written:\n"
+                "    {}\n",
+                Quoted(plan.source_name),
+                plan.schema.key.empty() ? "    # or {key: [...]}, if the column is part of the key"
+                                        : "",
+                alter)
+          : fmt::format(
+                "  The message leaves it out, whatever old_rows says. Have the database log whole "
+                "old rows,\n"
+                "  which cannot repair events already written. On MySQL that is "
+                "binlog_row_image=FULL, and on\n"
+                "  PostgreSQL: {}\n",
+                alter);
   return fmt::format(
-      "{} needs column {} of the old row, which is not known. Going on could leave stale rows.\n"
-      "  If the table's old rows are whole, say so in source.tables:\n"
-      "    {}: {{old_rows: full}}{}\n"
-      "  If they are not, first run this, which cannot repair events already written:\n"
-      "    ALTER TABLE {}{} REPLICA IDENTITY FULL;\n"
-      "  {}",
-      link.label, Quoted(plan.projection.columns[use.column].name), Quoted(table.Qualified()),
-      plan.schema.key.empty() ? "    # or {key: [...]}, if the column is part of the key" : "",
-      table.space.empty() ? "" : SqlName(table.space) + ".", SqlName(table.name), option);
+      "{} needs column {} of the old row, which is not known. Going on could leave stale rows.\n{} "
+      " {}",
+      link.label, Quoted(plan.projection.columns[use.column].name), remedy, option);
 }
 
 }  // namespace tailrace

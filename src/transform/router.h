@@ -46,6 +46,9 @@ class Router {
                               const Batch& batch, uint32_t row) const;
 
  private:
+  bool Belongs(const Plan& plan, const tailrace::Route& route, bool is_old, Outcome& outcome) const;
+  void RouteUpdate(const Plan& plan, Keying keying, const Batch& batch, uint32_t row,
+                   Outcome& outcome) const;
   [[noreturn]] void Refuse(const Plan& plan, const tailrace::Route& route, bool is_old) const;
 
   const Chain& chain_;

@@ -61,16 +61,20 @@ std::span<std::string_view> RoutingTexts(const RoutingColumn& column, Batch& bat
   return texts;
 }
 
-void AppendTexts(std::span<std::string_view> texts, std::string_view separator,
-                 std::span<const std::string_view> more, Arena& arena) {
-  for (size_t i = 0; i < texts.size(); ++i) {
-    char* joined = arena.Allocate(texts[i].size() + separator.size() + more[i].size()).data();
-    char* end = joined;
-    for (const std::string_view part : {texts[i], separator, more[i]}) {
-      end = std::ranges::copy(part, end).out;
+std::span<std::string_view> JoinTexts(std::span<const std::span<std::string_view>> columns,
+                                      std::string_view separator, Arena& arena) {
+  const std::span<std::string_view> texts = columns.front();
+  for (size_t row = 0; row < texts.size() && columns.size() > 1; ++row) {
+    size_t size = 0;
+    for (const auto column : columns) size += column[row].size() + separator.size();
+    char* const joined = arena.Allocate(size).data();
+    char* end = std::ranges::copy(texts[row], joined).out;
+    for (const auto column : columns.subspan(1)) {
+      end = std::ranges::copy(column[row], std::ranges::copy(separator, end).out).out;
     }
-    texts[i] = {joined, end};
+    texts[row] = {joined, end};
   }
+  return texts;
 }
 
 }  // namespace tailrace

@@ -55,8 +55,8 @@ struct RoutingOptions {
                                                        Workspace& workspace,
                                                        std::span<bool> unknown);
 
-// Sets each of `texts` to itself, the separator and the matching one of `more`.
-void AppendTexts(std::span<std::string_view> texts, std::string_view separator,
-                 std::span<const std::string_view> more, Arena& arena);
+// For each row, its texts in all the columns with the separator between them.
+[[nodiscard]] std::span<std::string_view> JoinTexts(
+    std::span<const std::span<std::string_view>> columns, std::string_view separator, Arena& arena);
 
 }  // namespace tailrace

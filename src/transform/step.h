@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -23,8 +24,9 @@ class Step {
   // For a step whose whole value is data: reads it and returns true.
   virtual bool ReadWhole(const config::Node& /*node*/) { return false; }
 
-  // Whether it hides tables, rows or values, so that whatever could repeat them must go too.
-  [[nodiscard]] virtual bool hides() const { return false; }
+  // Whatever could repeat what it hides must go too.
+  enum class Hides : uint8_t { kNothing, kTables, kRows, kValues };
+  [[nodiscard]] virtual Hides hides() const { return Hides::kNothing; }
 
   // Whether its result depends on which columns a row leaves out, or on their order.
   [[nodiscard]] virtual bool depends_on_shape() const { return false; }

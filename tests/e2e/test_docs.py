@@ -16,7 +16,9 @@ def blocks(language):
     return [
         pytest.param(block, id=f"{page.name}-{number}")
         for page in PAGES
-        for number, block in enumerate(re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text()))
+        for number, block in enumerate(
+            re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text())
+        )
     ]
 
 

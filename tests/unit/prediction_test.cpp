@@ -41,6 +41,8 @@ std::string Envelope(std::string_view op, std::string_view before, std::string_v
 }
 
 std::vector<std::string> Envelopes() {
+  const std::string marker = R"({"status":"END","id":"5:1","event_count":1,"data_collections":)"
+                             R"([{"data_collection":"shop.orders","event_count":1}]})";
   const std::string insert = Envelope("c", "null", Row(1, "20.5"));
   return {
       insert,
@@ -48,8 +50,7 @@ std::vector<std::string> Envelopes() {
       Envelope("u", Row(3, "5"), Row(3, "50")),
       Envelope("d", Row(4, "11"), "null"),
       Envelope("t", "null", "null"),
-      R"({"status":"END","id":"5:1","event_count":1,"data_collections":)"
-      R"([{"data_collection":"shop.orders","event_count":1}]})",
+      marker,
       R"({"schema":{"type":"struct","fields":[{"type":"struct","fields":[{"type":"int32",)"
       R"("field":"id"},{"type":"string","default":"SECRET","field":"email"}],"field":"after"}],)"
       R"("name":"p.shop.orders.Envelope"},"payload":)" +

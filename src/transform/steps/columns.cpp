@@ -17,7 +17,7 @@ class ColumnsStep final : public Step {
     if (include_.empty() && exclude_.empty()) options.Report("include", "give include or exclude");
   }
 
-  [[nodiscard]] bool hides() const override { return true; }
+  [[nodiscard]] Hides hides() const override { return Hides::kValues; }
 
   void Bind(Binder& binder) const override {
     for (const ColumnIndex column : binder.FindAll(exclude_, Binder::Purpose::kDrop, if_present_)) {

@@ -128,7 +128,7 @@ class FilterStep final : public Step {
     routing_.Declare(options, /*is_filter=*/true);
   }
 
-  [[nodiscard]] bool hides() const override { return true; }
+  [[nodiscard]] Hides hides() const override { return Hides::kRows; }
 
   void Bind(Binder& binder) const override {
     const std::vector<ColumnIndex> found = routing_.Find(binder, columns_);
@@ -139,9 +139,7 @@ class FilterStep final : public Step {
       for (const Alternative& tests : alternatives_) evaluation.Or(tests, columns);
       evaluation.NarrowSelection(columns, step);
     });
-    binder.Filter();
-    // A filter that may guess lets a delete through whether the table has the columns or not.
-    if (routing_.unknown_old_row == UnknownOldRow::kStop) binder.PlaceBy(found);
+    binder.Filter(found, routing_.unknown_old_row != UnknownOldRow::kStop);
   }
 
  private:

@@ -43,7 +43,7 @@ class MaskStep final : public Step {
     }
   }
 
-  [[nodiscard]] bool hides() const override { return true; }
+  [[nodiscard]] Hides hides() const override { return Hides::kValues; }
 
   void Bind(Binder& binder) const override {
     const auto found = binder.Find(columns_, Binder::Purpose::kMask, if_present_);

@@ -89,10 +89,10 @@ class ShardStep final : public Step {
   void Hash(std::span<const RoutingColumn> columns, Batch& batch, Workspace& workspace) const {
     const size_t count = batch.selection.size();
     const std::span<bool> unknown = workspace.arena.Make<bool>(count);
-    const auto texts = RoutingTexts(columns.front(), batch, workspace, unknown);
-    for (const RoutingColumn& column : columns.subspan(1)) {
-      AppendTexts(texts, ".", RoutingTexts(column, batch, workspace, unknown), workspace.arena);
-    }
+    const auto parts = workspace.arena.Allocate<std::span<std::string_view>>(columns.size());
+    for (size_t i = 0; i < columns.size(); ++i)
+      parts[i] = RoutingTexts(columns[i], batch, workspace, unknown);
+    const auto texts = JoinTexts(parts, ".", workspace.arena);
     const auto shards = workspace.arena.AllocatePadded<uint32_t>(count);
     kernels::ShardTexts(hash_, texts, count_, shards.data());
     for (size_t i = 0; i < count; ++i) {

@@ -49,21 +49,21 @@ class SplitStep final : public Step {
     Arena& arena = workspace.arena;
     const size_t count = batch.selection.size();
     const std::span<bool> unknown = arena.Make<bool>(count);
-    const auto names = arena.Allocate<std::string_view>(count);
-    for (size_t i = 0; i < count; ++i) names[i] = batch.routes[batch.selection[i]].subtable;
-
-    std::string_view separator = legacy_ ? "" : Escaped(separator_, arena);
-    for (const RoutingColumn& column : columns) {
-      const std::span<std::string_view> texts = RoutingTexts(column, batch, workspace, unknown);
+    // The first part is what earlier steps added to the name.
+    const auto parts = arena.Allocate<std::span<std::string_view>>(1 + columns.size());
+    parts[0] = arena.Allocate<std::string_view>(count);
+    for (size_t i = 0; i < count; ++i) parts[0][i] = batch.routes[batch.selection[i]].subtable;
+    for (size_t c = 0; c < columns.size(); ++c) {
+      const std::span<std::string_view> texts = RoutingTexts(columns[c], batch, workspace, unknown);
       for (size_t i = 0; i < count; ++i) {
-        texts[i] = NamePart(column, texts[i], batch.selection[i], batch, workspace);
+        texts[i] = NamePart(columns[c], texts[i], batch.selection[i], batch, workspace);
       }
-      AppendTexts(names, separator, texts, arena);
-      if (legacy_) separator = "/";
+      parts[1 + c] = texts;
     }
+    const auto names = JoinTexts(parts, legacy_ ? "/" : Escaped(separator_, arena), arena);
     for (size_t i = 0; i < count; ++i) {
       Route& route = batch.routes[batch.selection[i]];
-      route.subtable = names[i];
+      route.subtable = names[i].substr(legacy_ && route.subtable.empty() ? 1 : 0);
       route.every_subtable |= unknown[i];
     }
   }

@@ -15,7 +15,7 @@ class TablesStep final : public Step {
     if (include_.empty() && exclude_.empty()) options.Report("include", "give include or exclude");
   }
 
-  [[nodiscard]] bool hides() const override { return true; }
+  [[nodiscard]] Hides hides() const override { return Hides::kTables; }
 
   void Bind(Binder& binder) const override {
     const bool included = include_.empty() || binder.Selects(include_, binder.names_so_far());

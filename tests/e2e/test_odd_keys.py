@@ -69,7 +69,7 @@ def test_a_wrapped_key_with_another_member(tailrace):
     result = tailrace.run(
         [keyed({"schema": None, "payload": {"email": SECRET}, "v": 1})], [MASK_EMAIL]
     )
-    assert result.lines[0]["key"]["payload"] == {"email": digest(SALT, SECRET)}
+    assert result.lines[0]["key"]["payload"] == {"email": digest(SECRET, SALT)}
 
 
 def test_a_key_change_header_where_the_filter_has_nothing_to_read(tailrace):

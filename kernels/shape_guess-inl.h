@@ -115,11 +115,13 @@ HWY_INLINE bool GuessFixedInteger(const char*& at, uint32_t size, char follower)
 template <uint32_t kBytes>
 HWY_INLINE bool GuessString(const char*& at) {
   const uint64_t null = HasFour(at, "null");
-  const uint64_t stops = WhereSpecial<kBytes>(at + 1) | null << 2;
-  if (HWY_UNLIKELY(stops == 0)) return false;
-  const size_t inside = std::countr_zero(stops);
-  const auto misfit = static_cast<uint8_t>((*at ^ '"') | (at[inside + 1] ^ '"'));
-  return (misfit & (null - 1)) == 0 && Advance(at, inside + 2);
+  // Only the quotes are in the chain. That nothing special comes first is checked beside it.
+  const uint64_t ends = WhereIs<kBytes, '"'>(at + 1) | null << 2;
+  const uint64_t special = WhereSpecial<kBytes>(at + 1);
+  if (HWY_UNLIKELY(ends == 0 || (special & ~ends & (ends - 1)) != 0 ||
+                   ((*at ^ '"') & (null - 1)) != 0))
+    return false;
+  return Advance(at, std::countr_zero(ends) + 2);
 }
 
 template <uint32_t kBytes>

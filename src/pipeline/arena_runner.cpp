@@ -5,6 +5,8 @@
 #include <oneapi/tbb/task_group.h>
 #include <sched.h>
 
+#include <atomic>
+#include <latch>
 #include <optional>
 
 namespace tailrace {
@@ -31,19 +33,24 @@ class Pin {
 }  // namespace
 
 void RunCrew(const Crew& crew, const std::function<void(unsigned worker)>& work) {
-  const auto run_pinned = [&](unsigned worker) {
+  // These also show ThreadSanitizer the order that libtbb keeps out of its sight.
+  std::atomic<unsigned> started;
+  std::latch finished(crew.workers);
+  const auto run_pinned = [&] {
+    const unsigned worker = started++;
     std::optional<Pin> pin;
     if (!crew.cpus.empty()) pin.emplace(crew.cpus[worker % crew.cpus.size()]);
     work(worker);
+    finished.count_down();
   };
+  started = 0;
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, crew.workers);
   tbb::task_arena(static_cast<int>(crew.workers)).execute([&] {
     tbb::task_group group;
-    for (unsigned worker = 1; worker < crew.workers; ++worker) {
-      group.run([&run_pinned, worker] { run_pinned(worker); });
-    }
-    group.run_and_wait([&] { run_pinned(0); });
+    for (unsigned other = 1; other < crew.workers; ++other) group.run(run_pinned);
+    group.run_and_wait(run_pinned);
   });
+  finished.wait();
 }
 
 }  // namespace tailrace

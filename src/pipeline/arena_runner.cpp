@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <latch>
+#include <new>
 #include <optional>
 
 namespace tailrace {
@@ -30,9 +31,7 @@ class Pin {
   cpu_set_t before_{};
 };
 
-}  // namespace
-
-void RunCrew(const Crew& crew, const std::function<void(unsigned worker)>& work) {
+void RunInArena(const Crew& crew, const std::function<void(unsigned worker)>& work) {
   // These also show ThreadSanitizer the order that libtbb keeps out of its sight.
   std::atomic<unsigned> started;
   std::latch finished(crew.workers);
@@ -51,6 +50,16 @@ void RunCrew(const Crew& crew, const std::function<void(unsigned worker)>& work)
     group.run_and_wait(run_pinned);
   });
   finished.wait();
+}
+
+}  // namespace
+
+void RunCrew(const Crew& crew, const std::function<void(unsigned worker)>& work) {
+  tbb::task_scheduler_handle scheduler{tbb::attach()};
+  RunInArena(crew, work);
+  // Joins oneTBB's threads, so that none is running as the process exits. It declines if the
+  // program has other uses for them.
+  tbb::finalize(scheduler, std::nothrow);
 }
 
 }  // namespace tailrace

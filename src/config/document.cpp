@@ -1,6 +1,7 @@
 #include "config/document.h"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
@@ -30,6 +31,18 @@ std::string WithoutEditorBytes(std::string text) {
   if (text.starts_with("\ufeff")) text.erase(0, 3);
   text.erase(text.find_last_not_of("\r\n") + 1);
   return text;
+}
+
+// yaml-cpp's words do not help with a mistake that cannot be seen.
+std::string_view InvisibleCause(std::string_view text) {
+  static const RE2 kTabIndent(R"((?m)^ *\t)", RE2::Latin1);
+  static const RE2 kLoneReturn(R"(\r[^\n])", RE2::Latin1);
+  if (RE2::PartialMatch(text, kTabIndent)) return ". The file indents with a tab; use spaces";
+  if (RE2::PartialMatch(text, kLoneReturn))
+    return ". Lines must end with a line feed, not a carriage return alone";
+  return text.find("\u00a0") != std::string_view::npos
+             ? ". The file has a no-break space; use a plain one"
+             : "";
 }
 
 }  // namespace
@@ -85,8 +98,10 @@ std::vector<std::pair<Node, Node>> Node::Entries() const {
 void Node::Report(std::string cause) const { document_->Report(place_, std::move(cause)); }
 
 Node Document::Load() {
+  std::string text;
   try {
-    std::vector<YAML::Node> documents = YAML::LoadAll(ReadFile(path_));
+    text = ReadFile(path_);
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) {
       Fail("{}: a pipeline is one YAML document", Describe(PlaceOf(documents[1].Mark())));
@@ -94,8 +109,8 @@ Node Document::Load() {
     return {documents.empty() ? YAML::Node() : documents.front(), *this, {}};
   } catch (const YAML::Exception& error) {
     // What follows a colon is a piece of the file.
-    Fail<ConfigError>("{}: invalid YAML: {}", Describe(PlaceOf(error.mark)),
-                      error.msg.substr(0, error.msg.find(':')));
+    Fail<ConfigError>("{}: invalid YAML: {}{}", Describe(PlaceOf(error.mark)),
+                      error.msg.substr(0, error.msg.find(':')), InvisibleCause(text));
   } catch (const Error& error) {
     throw ConfigError(error.what());
   }

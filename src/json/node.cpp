@@ -14,12 +14,18 @@ using kernels::ScanJson;
 using kernels::SkipBlanks;
 
 std::string_view Cause(const char* first, const char* mistake) {
+  if (const std::string_view word(mistake, 3); word == "NaN" || word == "Inf")
+    return "NaN and Infinity are not JSON; put them in quotes";
   if (mistake == first) return "this is not the start of a JSON value";
   if (static_cast<unsigned char>(*mistake) >= 0x80) {
     return "the text is not UTF-8, or lies outside a string";
   }
   if (*mistake < ' ') return "a control character is not escaped";
   if (mistake[-1] == '\\') return "unknown escape";
+  const std::string_view before(first, mistake);
+  if ((*mistake == '}' || *mistake == ']') && before[before.find_last_not_of(" \t\r")] == ',') {
+    return "nothing follows the comma";
+  }
   return "unexpected character";
 }
 
@@ -40,7 +46,8 @@ Node ParseLine(std::string_view line) {
     Fail("invalid JSON at byte {}: {}", scan.end - line.data() + 1, Cause(first, scan.end));
   }
   if (const char* rest = SkipBlanks(scan.end); *rest != '\n') {
-    Fail("invalid JSON at byte {}: more text follows the message", rest - line.data() + 1);
+    Fail("invalid JSON at byte {}: more text follows the message{}", rest - line.data() + 1,
+         *scan.end == '\r' ? ". Lines must end with a line feed, not a carriage return alone" : "");
   }
   return {{first, scan.end}, {}, first};
 }

@@ -194,3 +194,17 @@ def test_columns_that_swap_places_do_not_slip_past_a_mask(tailrace):
     swapped = {"id": 1, "notes": "visible", "email": SECRET}
     result = tailrace.run(list(map(ORDERS.insert, [usual] * 20 + [swapped, usual])), [MASK_EMAIL])
     assert result.view("after") == [usual | {"email": digest(SECRET, SALT)}] * 22
+
+
+@pytest.mark.parametrize(
+    ("feed", "cause"),
+    [
+        (b'{"a":NaN}\n', "NaN"),
+        (b'{"a":-Infinity}\n', "Infinity"),
+        (b'{"a":1, }\n', "comma"),
+        (b'{"a":1}\r{"a":2}\r', "carriage return"),
+        (b'{\n  "a": 1\n}\n', "one line"),
+    ],
+)
+def test_a_common_slip_is_named(tailrace, feed, cause):
+    tailrace.run_json(feed, status=FAILED).assert_says("feed.jsonl:1", cause)

@@ -178,3 +178,16 @@ def test_a_bad_command_line(tailrace, args, status, fact):
     result = tailrace.call(*args, status=status)
     result.assert_says(fact)
     assert result.out == b""
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("source:\n\tformat: json\n", "tab"),
+        ("source:\r  format: json\r  path: x\r", "carriage return"),
+        ("source:\n  path: x\n  format:\u00a0json\n  table: t\n", "no-break space"),
+    ],
+)
+def test_a_mistake_that_cannot_be_seen_is_named(tailrace, text, cause):
+    tailrace.write("pipeline.yaml", text)
+    tailrace.call("check", "pipeline.yaml", status=MISCONFIGURED).assert_says(cause)

@@ -77,12 +77,13 @@ Change DescribeStatement(const json::Object& payload, Exemplar& exemplar) {
 // A flattened row must never be taken for one of these, since column rules pass them by.
 Change DescribeWithoutOp(const json::Object& payload, Layout& layout) {
   const std::string status = payload["status"].Text();
+  const bool says_more = status == "BEGIN" || payload["event_count"].exists() ||
+                         payload["ts_ms"].exists() || layout.topic.ends_with(".transaction");
   if ((status == "BEGIN" || status == "END") &&
-      (payload["data_collections"].exists() ||
-       (payload["event_count"].exists() && HasOnly(payload, kMarker)))) {
+      (payload["data_collections"].exists() || (says_more && HasOnly(payload, kMarker)))) {
     return DescribeMarker(payload, layout.exemplar);
   }
-  if (payload["source"].is_object() &&
+  if ((payload["source"].is_object() || payload["databaseName"].exists()) &&
       (payload["ddl"].exists() || payload["tableChanges"].exists())) {
     return DescribeStatement(payload, layout.exemplar);
   }

@@ -12,12 +12,10 @@ namespace {
 using Coverage = Schema::Coverage;
 using Kind = Type::Kind;
 
-// The last two parts of a topic or of a key's schema name.
-std::optional<TableName> GuessTable(const Layout& layout, const connect::Wrapped& key) {
-  std::string name = json::Object(key.schema)["name"].Text();
-  name = name.ends_with(".Key") ? name.substr(0, name.rfind('.')) : layout.topic;
-  if (name.empty()) return std::nullopt;
-  return TableName::ParseEnding(name);
+// A key's schema name or a topic, which Debezium makes as `prefix.schema.table`.
+std::string DerivedName(const Layout& layout, const connect::Wrapped& key) {
+  const std::string name = json::Object(key.schema)["name"].Text();
+  return name.ends_with(".Key") ? name.substr(0, name.rfind('.')) : layout.topic;
 }
 
 // A logical type in the schema block says more than a declaration can, unless that asks for binary
@@ -84,19 +82,21 @@ class SchemaBuilder {
 void NameTable(Layout& layout, const Change& change, const connect::Wrapped& key,
                const Feed& feed) {
   const std::string recorded = layout.record["table"].Text();
-  std::optional<TableName> outside;
-  if (!recorded.empty() || !feed.table.empty()) {
-    outside = TableName::Parse(recorded.empty() ? feed.table : recorded);
-  } else if (change.coverage == Coverage::kSparse) {
-    outside = TableName::Parse(Feed::kPlainRowsTable);
-  } else {
-    outside = GuessTable(layout, key);
+  TableName outside = TableName::Parse(recorded.empty() ? feed.table : recorded);
+  if (outside.name.empty() && change.coverage == Coverage::kSparse) {
+    outside.name = Feed::kPlainRowsTable;
+  } else if (outside.name.empty()) {
+    const std::string derived = DerivedName(layout, key);
+    outside = TableName::ParseEnding(derived);
+    // An underscore there may stand for any character that topics do not allow.
+    layout.outside_name_in_doubt =
+        std::ranges::count(derived, '.') < 2 || outside.Qualified().find('_') != std::string::npos;
   }
-  const std::optional<TableName> table = change.table ? change.table : outside;
-  if (!table) Fail("the message does not name its table. If all are of one, set source.table");
-  layout.schema.table = *table;
-  layout.unnamed_in_record = recorded != table->Qualified();
-  if (outside && outside->Qualified() != table->Qualified()) layout.alias = outside->Qualified();
+  layout.outside_name = outside.Qualified();
+  layout.outside_name_in_doubt |= outside.space.empty();
+  layout.schema.table = change.table.value_or(outside);
+  layout.unnamed_in_record = recorded != layout.schema.table.Qualified();
+  if (layout.unnamed_in_record && !recorded.empty()) layout.schema.label = outside;
 }
 
 // The hole admits no null and no object, since those keys mean something else.
@@ -115,6 +115,7 @@ void DescribeTable(Layout& layout, const Change& change, const Feed& feed, bool 
   const TableHints hints = feed.tables.Find(schema.table);
   schema.coverage = change.coverage;
   schema.insert_only = change.insert_only;
+  layout.may_omit = change.operation == Operation::kUpdate && !layout.row_schema.exists();
   if (hints.insert_only && HasOldRow(change.operation)) {
     Fail("table {}: source.tables declares it insert_only, but this message updates or deletes",
          Quoted(schema.table.Qualified()));
@@ -135,14 +136,17 @@ void DescribeTable(Layout& layout, const Change& change, const Feed& feed, bool 
   };
   builder.AddFields(layout.row_schema);
   add_values(change.after, &Layout::Slots::after);
+  const size_t new_columns = schema.columns.size();
   add_values(change.before, &Layout::Slots::before);
+  for (Column& column : std::span(schema.columns).subspan(new_columns))
+    column.only_in_old_row = layout.may_omit;
   if (key.payload.is_object()) {
     add_values(json::Object(key.payload), &Layout::Slots::key);
     builder.AddFields(key.schema);
   } else if (keyed) {
     builder.AddDeclaredKey(hints);
-    const bool scalar = MarkScalarKey(key.payload, layout.exemplar);
-    if (scalar && schema.key.size() == 1) {
+    layout.scalar_key = MarkScalarKey(key.payload, layout.exemplar) && schema.key.size() == 1;
+    if (layout.scalar_key) {
       values.push_back({schema.key.front(), &Layout::Slots::key, key.payload});
     } else {
       layout.opaque_key = key.payload.has_value();

@@ -108,15 +108,21 @@ struct Layout {
   // If not 0, the row is this one hole, and may have any of the columns in any order.
   Slot loose_row = 0;
 
+  // The row is an update's, with no schema block, and may leave out what did not change.
+  bool may_omit = false;
   // An update has an old row only if one of the old row's real columns changed.
   bool old_row_only_on_change = false;
+  // The key is one value, taken to be that of the declared key's column.
+  bool scalar_key = false;
   // The key's values cannot be told apart, so they cannot be hidden one by one.
   bool opaque_key = false;
   // The key has no schema block, so a tombstone lacks the types that this message has.
   bool untyped_key = false;
   // The record does not name this table, so its tombstone may not know it.
   bool unnamed_in_record = false;
-  std::string alias;  // The other table that its tombstone would be taken for, if any.
+  // The table as the record alone gives it, which is all that a tombstone has.
+  std::string outside_name;
+  bool outside_name_in_doubt = false;
 
   // Calls `visit` for each member of a message's loose row.
   template <typename Visit>

@@ -61,7 +61,8 @@ void WriteMember(const Format& format, Encoding& out, std::string_view name) {
     }
   } else if (name == "key") {
     EncodeKey(out);
-  } else if (name == "table" && layout.has_table() && (out.renamed() || !old.exists())) {
+  } else if (name == "table" && !layout.schema.table.name.empty() &&
+             (out.renamed() || !old.exists())) {
     out.SubtableName(out.projection().table.Qualified());
   } else if (name == "shard" && out.projection().shards > 0) {
     out.Add({Program::Value::Code::kShard});

@@ -18,7 +18,9 @@ uint64_t Schema::Fingerprint() const {
   };
   add_name(table.space);
   add_name(table.name);
+  add_name(label ? label->Qualified() : "");
   add(coverage);
+
   add(insert_only);
   add(columns.size());
   for (const Column& column : columns) {
@@ -26,6 +28,7 @@ uint64_t Schema::Fingerprint() const {
     add(column.type.kind);
     add(column.type.scale);
     add(column.present);
+    add(column.only_in_old_row);
     add(column.real_in_old_row);
   }
   for (const ColumnIndex column : key) add(column);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,7 +40,8 @@ using ColumnIndex = uint32_t;
 struct Column {
   std::string name;
   Type type;
-  bool present = true;          // If not, only the configuration names it.
+  bool present = true;  // If not, only the configuration names it.
+  bool only_in_old_row = false;
   bool real_in_old_row = true;  // If not, an old row holds filler here, or nothing.
 
   bool operator==(const Column&) const = default;
@@ -57,6 +59,7 @@ struct Schema {
   };
 
   TableName table;
+  std::optional<TableName> label;  // Another name that the message's record gives it.
   std::vector<Column> columns;
   Coverage coverage = Coverage::kComplete;
   std::vector<ColumnIndex> key;       // Empty if unknown.

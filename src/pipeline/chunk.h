@@ -22,7 +22,7 @@ struct Note {
     kWritten,           // That key is in use again, so its next tombstone is a delete of its own.
     kTombstone,         // The event, with its other notes, is void if it follows its delete.
     kAlias,             // A tombstone for this row would be taken for one of table `name`.
-    kTombstoneName,     // `value` is 1 if the tombstone's table is only a guess.
+    kTombstoneName,     // `value` is 1 if the tombstone's table is in doubt.
     kUnplaced,          // A tombstone lacks a column that a step needs.
     kDeleteEverywhere,  // The event's messages have marks for the subtable or the shard.
     kTruncate,          // Likewise.

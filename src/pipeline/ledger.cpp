@@ -126,7 +126,7 @@ void Ledger::RefuseLikelyRename(const Plan& plan, const Table& table) const {
   const Schema& schema = plan.schema;
   std::set<std::string_view> present;
   for (const Column& column : schema.columns) {
-    if (column.present) present.insert(column.name);
+    if (column.present && !column.only_in_old_row) present.insert(column.name);
   }
   std::set<std::pair<StepIndex, ColumnIndex>> guarded;
   for (const auto [step, column] : plan.guarded) guarded.emplace(step, column);
@@ -152,21 +152,17 @@ void Ledger::AddAlias(const Plan& plan, const std::string& alias) {
   aliases_.emplace(alias, plan.source_name);
 }
 
-void Ledger::CheckTombstoneName(const Plan& plan, bool guessed) const {
+void Ledger::CheckTombstoneName(const Plan& plan, bool in_doubt) const {
   if (const auto alias = aliases_.find(plan.source_name); alias != aliases_.end()) {
     Fail(
         "this tombstone does not follow its delete, and earlier records like it held rows of table "
         "{}. Give the record that name as its \"table\"",
         Quoted(alias->second));
   }
-  // In a topic, an underscore stands for any character that topics do not allow.
-  const bool inexact =
-      plan.schema.table.space.empty() || plan.source_name.find('_') != std::string::npos;
-  if (guessed && inexact && Find(plan) == nullptr && plan.dropped_by == kNoStep &&
-      chain_.hides_by_table()) {
+  if (in_doubt && Find(plan) == nullptr && plan.dropped_by == kNoStep && chain_.hides_by_table()) {
     Fail(
         "that name is only a guess for a tombstone that does not follow its delete, and no row has "
-        "had it. Give the record a \"table\"");
+        "had it. Give the record its full name as \"table\"");
   }
 }
 

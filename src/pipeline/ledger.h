@@ -44,7 +44,7 @@ class Ledger {
   // Notes that a tombstone for one of this plan's rows would be taken for another table's.
   void AddAlias(const Plan& plan, const std::string& alias);
   // Throws if a lone tombstone's table may not be the one that it was planned for.
-  void CheckTombstoneName(const Plan& plan, bool guessed) const;
+  void CheckTombstoneName(const Plan& plan, bool in_doubt) const;
 
   // Null for a table that has not appeared.
   [[nodiscard]] const Table* Find(const Plan& plan) const;

@@ -1,5 +1,7 @@
 #include "pipeline/plan_cache.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
 
 #include "format/connect.h"
@@ -33,7 +35,7 @@ Recipe& PlanCache::AddRecipe(uint32_t number) {
   recipe.operation = layout.operation;
   if (layout.has_table()) {
     tally_.matched_rules.insert(layout.matched_rules.begin(), layout.matched_rules.end());
-    Join(recipe, PlanFor(layout.schema));
+    Join(recipe, PlanFor(layout));
   } else {
     recipe.destination = Destination({}, layout.topic, false);
   }
@@ -51,6 +53,7 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
   if (job_.path_shows_shard && projection.shards == 0) {
     recipe.recorded_shard = layout.exemplar.SlotOf(layout.record["shard"]);
   }
+  recipe.needs_checks = job_.rules.has_steps && (plan.source_name.empty() || layout.scalar_key);
   if (layout.operation == Operation::kTruncate) return;
   if (plan.dropped_by == kNoStep && plan.problems.empty()) {
     recipe.reader.emplace(layout, projection, job_.placeholder);
@@ -65,17 +68,28 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
       });
   recipe.keying = {.key_decides_place = plan.routes || (keyed_output && !has_key),
                    .writes_tombstones = keyed_output && has_key,
-                   .replaces_tombstones = !keyed_output || !plan.keys_place_rows ||
-                                          key_needs_types ||
-                                          (layout.unnamed_in_record && job_.rules.has_steps)};
+                   .replaces_tombstones =
+                       !keyed_output || !plan.keys_place_rows || key_needs_types ||
+                       ((layout.unnamed_in_record || layout.opaque_key) && job_.rules.has_steps)};
   recipe.tracks_key =
       has_key && !layout.schema.insert_only &&
       (recipe.keying.replaces_tombstones || layout.operation == Operation::kTombstone);
   if (!recipe.tracks_key) return;
-  recipe.has_unnoted_alias = !layout.alias.empty() && job_.rules.has_steps;
+  recipe.has_unnoted_alias = layout.outside_name != plan.source_name &&
+                             !layout.outside_name.empty() && job_.rules.has_steps;
   recipe.key_begin = layout.exemplar.AnchorOf(layout.key.begin());
   recipe.key_end = layout.exemplar.AnchorOf(layout.key.end());
-  recipe.key_seed = Destination(layout.record["table"].Text(), layout.topic, true).hash;
+  recipe.key_seed = XXH3_64bits(layout.outside_name.data(), layout.outside_name.size());
+}
+
+CachedPlan& PlanCache::PlanFor(const Layout& layout) {
+  CachedPlan& whole = PlanFor(layout.schema);
+  const auto lacking = std::ranges::count(whole.plan.problems, Plan::Problem::Kind::kNoColumnToHide,
+                                          &Plan::Problem::kind);
+  if (lacking == 0 || !layout.may_omit) return whole;
+  Schema partial = layout.schema;
+  partial.coverage = Schema::Coverage::kPartial;
+  return PlanFor(partial);
 }
 
 CachedPlan& PlanCache::PlanFor(const Schema& schema) {

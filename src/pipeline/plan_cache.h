@@ -45,6 +45,7 @@ struct Recipe {
   Operation operation = Operation::kMarker;
   CachedPlan* cached = nullptr;       // Null for a message of no table.
   std::optional<ImageReader> reader;  // Only if its rows go through the steps.
+  bool needs_checks = false;          // It names no table, or its key is a bare value.
   Router::Keying keying;
   Destination destination;
   NameMap<Subtable> subtables;
@@ -89,6 +90,7 @@ class PlanCache {
  private:
   Recipe& AddRecipe(uint32_t number);
   void Join(Recipe& recipe, CachedPlan& cached) const;
+  CachedPlan& PlanFor(const Layout& layout);
   CachedPlan& PlanFor(const Schema& schema);
   Program Compile(const Recipe& recipe, Rendering rendering);
 

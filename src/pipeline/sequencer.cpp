@@ -74,7 +74,8 @@ bool Sequencer::Judge(const Chunk& chunk, const Note& note) {
       break;
     case Kind::kUnplaced:
       Fail(
-          "this tombstone does not follow its delete, so it is a delete that holds only the key.\n"
+          "this tombstone does not follow its delete, so it is a delete that holds only the key. "
+          "Only unknown_old_row can place it.\n"
           "  {}",
           ExplainUnknownOldRow(job_.chain, *note.plan, note.need));
     case Kind::kTruncate:
@@ -88,7 +89,7 @@ bool Sequencer::Judge(const Chunk& chunk, const Note& note) {
 
 void Sequencer::Report(const Chunk& chunk, const Note& note, const std::string& cause) {
   const std::string place = source_.Describe(lines_ + note.line + 1);
-  const std::string full = note.plan == nullptr
+  const std::string full = note.plan == nullptr || note.plan->source_name.empty()
                                ? cause
                                : fmt::format("table {}: {}", Quoted(note.plan->source_name), cause);
   if (job_.past_errors) {

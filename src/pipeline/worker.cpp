@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "json/strings.h"
 
 namespace tailrace {
 namespace {
@@ -17,6 +18,26 @@ std::string Problems(const Chain& chain, const Plan& plan) {
     text += (text.empty() ? "" : "\n  ") + chain.Describe(problem);
   }
   return text;
+}
+
+// Throws unless the steps can be sure which table and key a message has.
+void CheckIdentity(const Layout& layout, const char* input, const kernels::Token* tokens) {
+  if (layout.schema.table.name.empty()) {
+    Fail("the message does not name its table. If all are of one, set source.table");
+  }
+  const auto unquoted = [&](Slot slot) {
+    const std::string_view value(input + tokens[slot].begin(), input + tokens[slot].end);
+    return value.starts_with('"') ? json::Unescape(value.substr(1, value.size() - 2))
+                                  : std::string(value);
+  };
+  const auto [before, after, key] = layout.slots[layout.schema.key.front()];
+  const Slot in_row = after != 0 ? after : before;
+  if (in_row != 0 && unquoted(in_row) != unquoted(key)) {
+    Fail(
+        "the key is one value, but not that of column {}, which source.tables gives as the key. "
+        "A key in JSON must be an object, and not a string that holds one",
+        Quoted(layout.schema.columns[layout.schema.key.front()].name));
+  }
 }
 
 // Whether the ordered stage must hear that this plan is in use.
@@ -169,6 +190,10 @@ inline void Worker::EncodeTableEvent(const Event& event) {
   CachedPlan& cached = *recipe.cached;
   const Plan& plan = cached.plan;
   if (recipe.tracks_key) NoteKey(event);
+  if (recipe.needs_checks) [[unlikely]] {
+    CheckIdentity(*recipe.layout, chunk_->input.text.data(),
+                  cache_->decoder().tokens(event.message));
+  }
   if (IsNews(cached, chunk_->sequence)) AddNote(Note::Kind::kSchema, event);
   if (!recipe.reader) [[unlikely]] {
     if (plan.dropped_by != kNoStep) {
@@ -210,7 +235,7 @@ void Worker::NoteKey(const Event& event) {
                                              recipe.key_end.In(tokens) - begin, recipe.key_seed);
   if (recipe.operation != Operation::kTombstone) {
     if (std::exchange(recipe.has_unnoted_alias, false)) {
-      AddNote(Note::Kind::kAlias, event).name = &recipe.layout->alias;
+      AddNote(Note::Kind::kAlias, event).name = &recipe.layout->outside_name;
     }
     const bool deleted = recipe.operation == Operation::kDelete;
     AddNote(deleted ? Note::Kind::kDeleted : Note::Kind::kWritten, event).value = hash;
@@ -218,7 +243,7 @@ void Worker::NoteKey(const Event& event) {
   }
   AddNote(Note::Kind::kTombstone, event).value = hash;
   if (job_.rules.has_steps) {
-    AddNote(Note::Kind::kTombstoneName, event).value = recipe.layout->unnamed_in_record ? 1 : 0;
+    AddNote(Note::Kind::kTombstoneName, event).value = recipe.layout->outside_name_in_doubt ? 1 : 0;
   }
 }
 

@@ -129,10 +129,10 @@ void Binder::ReportMissing(const config::Pattern& pattern, Purpose purpose) {
   // Skipping a routing step for some sparse rows would leave them with no place.
   if (schema().coverage == Coverage::kComplete ||
       (schema().coverage == Coverage::kSparse && !pattern.plain())) {
-    Refuse(
-        fmt::format("there is no column {}. Correct the name, limit the step with `tables`, or "
-                    "let a table lack it with `if_present: true`",
-                    column));
+    Refuse(fmt::format("there is no column {}. Correct the name, limit the step with `tables`, or "
+                       "let a table lack it with `if_present: true`",
+                       column),
+           purpose == Purpose::kRoute ? ProblemKind::kOther : ProblemKind::kNoColumnToHide);
     return;
   }
   // A routing step finds the column not sent, or NULL, and has its own rules for that.
@@ -220,6 +220,15 @@ void Binder::SortInRowOrder(std::vector<ColumnIndex>& columns) const {
   std::vector<size_t> rank(row_order_.size());
   for (size_t i = 0; i < row_order_.size(); ++i) rank[row_order_[i]] = i;
   std::ranges::sort(columns, {}, [&](ColumnIndex column) { return rank[column]; });
+}
+
+void Binder::NeedRowOrder() {
+  NeedWholeRow();
+  if (schema().coverage != Coverage::kPartial || schema().columns.size() > schema().key.size())
+    return;
+  plan_.unproven = {ProblemKind::kOther, step_,
+                    "it needs the order of the table's columns, and the table's first message "
+                    "holds only its key"};
 }
 
 void Binder::Load(ColumnIndex column) {

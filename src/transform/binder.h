@@ -76,6 +76,7 @@ class Binder {
   // Notes that the place of a row depends on the texts of these columns, in this order.
   void PlaceBy(const std::vector<ColumnIndex>& columns);
   void NeedWholeRow() { plan_.keys_place_rows = false; }
+  void NeedRowOrder();
   void Add(Operator op) { plan_.operators.push_back(std::move(op)); }
 
   void Refuse(std::string cause, Plan::Problem::Kind kind = Plan::Problem::Kind::kOther);

@@ -76,13 +76,14 @@ bool Chain::depends_on_shape() const {
                              [](const Link& link) { return link.step->depends_on_shape(); });
 }
 
-Plan Chain::Compile(Schema schema, bool keyed_output) const {
+Plan Chain::Compile(const Schema& schema, bool keyed_output) const {
   Plan plan;
   plan.fingerprint = schema.Fingerprint();
   plan.source_name = schema.table.Qualified();
-  plan.schema = std::move(schema);
+  plan.schema = schema;
 
-  std::vector<TableName> names = {plan.schema.table};
+  std::vector<TableName> names = {schema.table};
+  if (schema.label) names.insert(names.begin(), *schema.label);
   std::vector<size_t> names_before;
   std::vector<std::string_view> named_columns;
   for (const Link& link : links_) {
@@ -101,7 +102,7 @@ Plan Chain::Compile(Schema schema, bool keyed_output) const {
   for (StepIndex index = 0; index < count && plan.dropped_by == kNoStep; ++index) {
     const Link& link = links_[index];
     const bool listed = link.tables.empty() || binder.Selects(link.tables, names);
-    if (binder.Selects(link.exclude_tables, TableNames(names).first(1)) || !listed) continue;
+    if (binder.Selects(link.exclude_tables, TableNames(&schema.table, 1)) || !listed) continue;
     binder.Begin(index, TableNames(names).first(names_before[index]));
     plan.projection.hides_rows |= link.step->hides() == Hides::kRows;
     plan.projection.hides_values |= link.step->hides() == Hides::kValues;

@@ -37,7 +37,7 @@ class Chain {
   [[nodiscard]] bool depends_on_shape() const;
 
   // Never throws: what is wrong goes into the plan. `keyed_output` is whether the sink writes keys.
-  [[nodiscard]] Plan Compile(Schema schema, bool keyed_output) const;
+  [[nodiscard]] Plan Compile(const Schema& schema, bool keyed_output) const;
 
   // The table's name in the output, or nothing if it is dropped.
   [[nodiscard]] std::optional<TableName> OutputName(const TableName& table) const;

@@ -18,6 +18,7 @@ struct Plan {
   struct Problem {
     enum class Kind : uint8_t {
       kLeakingOrder,  // Wrong for every feed.
+      kNoColumnToHide,
       kOther,
     };
 
@@ -47,6 +48,7 @@ struct Plan {
   };
 
   Schema schema;
+
   std::string source_name;
   uint64_t fingerprint = 0;
   Projection projection;

@@ -2,7 +2,7 @@
 
 import pytest
 
-from feeds import MASK_EMAIL, ORDERS, ORDERS_WITH_SCHEMA, SALT, order, with_options
+from feeds import MASK_EMAIL, ONLY_PAID, ORDERS, ORDERS_WITH_SCHEMA, SALT, order, with_options
 from harness import FAILED
 from model import digest
 from wire import PLACEHOLDER
@@ -95,3 +95,48 @@ def test_a_placeholder_fits_a_column_that_becomes_bytes(tailrace):
     feed = [ORDERS_WITH_SCHEMA.update(order(1), order(1, email=PLACEHOLDER))]
     result = tailrace.run(feed, [{"to_string": {"columns": ["email"], "convert_to_bytes": True}}])
     assert result.events[0].after["email"] == "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="
+
+
+@pytest.mark.parametrize("name", [{"topic": "cdc.orders"}, {"table": "orders"}, {}], ids=str)
+def test_a_first_tombstone_with_half_a_name(tailrace, name):
+    feed = [tombstone({"id": SECRET}, **name)]
+    result = tailrace.run(feed, [{"tables": {"exclude": ["public.orders"]}}], status=FAILED)
+    result.assert_says("feed.jsonl:1", "table")
+    result.assert_hides(SECRET)
+
+
+@pytest.mark.parametrize("steps", [[], [MASK_EMAIL], [ONLY_PAID]], ids=str)
+def test_records_of_only_a_key_and_a_value(tailrace, steps):
+    row = order(1, status="paid")
+    records = [ORDERS.insert(row), ORDERS.delete(row), ORDERS.tombstone(row)]
+    result = tailrace.run([{"key": r["key"], "value": r["value"]} for r in records], steps)
+    assert [line["value"] and line["value"]["op"] for line in result.lines] == ["c", "d", None]
+
+
+def test_a_table_answers_to_its_records_name_too(tailrace):
+    step = with_options(MASK_EMAIL, tables=["shop.sales"])
+    result = tailrace.run([keyed({"id": 1}, table="shop.sales")], [step])
+    assert result.events[0].after["email"] == digest(SECRET, SALT)
+
+
+def test_a_bare_key_is_masked_with_its_column(tailrace):
+    result = tailrace.run([keyed(SECRET)], [MASK_EMAIL], tables={"orders": {"key": ["email"]}})
+    assert result.lines[0]["key"] == digest(SECRET, SALT)
+
+
+def test_a_bare_key_that_is_not_its_column(tailrace):
+    feed = [keyed(f'{{"id":1,"email":"{SECRET}"}}')]
+    result = tailrace.run(feed, [MASK_EMAIL], tables={"orders": {"key": ["id"]}}, status=FAILED)
+    result.assert_says("feed.jsonl:1", "key")
+    result.assert_hides(SECRET)
+
+
+def test_crc32_does_not_guess_the_order_of_a_row(tailrace):
+    feed = [tombstone({"status": "new", "id": 1}, table="public.orders")]
+    result = tailrace.run(feed, [{"shard": {"count": 64, "hash": "crc32"}}], status=FAILED)
+    result.assert_says("feed.jsonl:1", "order")
+
+
+def test_a_bare_begin_marker_passes(tailrace):
+    feed = [{"table": None, "shard": None, "key": None, "value": {"status": "BEGIN", "id": "1"}}]
+    assert tailrace.run(feed, [MASK_EMAIL]).lines == feed

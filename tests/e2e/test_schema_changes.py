@@ -79,3 +79,19 @@ def test_a_keyed_insert_only_table_cannot_share_a_name(tailrace):
     feed = [insert(), other.insert({"id": 1})]
     result = tailrace.run(feed, [rename], tables=tables, sink=VALUES, status=FAILED)
     result.assert_says("feed.jsonl:2", "public.t", "public.log", "key")
+
+
+def test_a_rename_within_one_update(tailrace):
+    update = table("email").update({"id": 1, "email": SECRET}, {"id": 1, "contact": SECRET})
+    mask = {"mask": {"columns": [".*email"], "salt": SALT}}
+    result = tailrace.run([insert("email"), update], [mask], status=FAILED)
+    result.assert_says("feed.jsonl:2", "renamed")
+    result.assert_hides(SECRET)
+
+
+@pytest.mark.parametrize(("after", "status"), [({}, 0), ({"contact": SECRET}, FAILED)], ids=str)
+def test_an_update_may_omit_a_hidden_column_but_not_replace_it(tailrace, after, status):
+    feed = [insert("email"), table("email").update(None, {"id": 1, **after})]
+    result = tailrace.run(feed, [{"mask": {"columns": ["email"], "salt": SALT}}], status=status)
+    assert len(result.lines) == (1 if status else 2)
+    result.assert_hides(SECRET)

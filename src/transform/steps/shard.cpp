@@ -72,7 +72,7 @@ class ShardStep final : public Step {
     if (found.empty()) return;
     if (hash_ == ShardHash::kCrc32 && found.size() > 1) {
       binder.SortInRowOrder(found);
-      binder.NeedWholeRow();
+      binder.NeedRowOrder();
     }
     binder.Add([this, columns = routing_.Read(binder, found, "picks the shard")](
                    Batch& batch, Workspace& workspace) { Hash(columns, batch, workspace); });

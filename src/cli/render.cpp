@@ -25,8 +25,9 @@ std::string Render(const StepSummary& step) {
   std::string line = fmt::format("  {:<20} {}", fmt::format("{} (line {})", step.name, step.line),
                                  Counted(step.counts.events, "event"));
   if (step.counts.dropped > 0) line += fmt::format(", {} dropped", Count(step.counts.dropped));
-  if (step.counts.values > 0)
+  if (step.counts.values > 0) {
     line += fmt::format(", {} replaced", Counted(step.counts.values, "value"));
+  }
   return line + '\n';
 }
 
@@ -65,8 +66,9 @@ std::string Render(const Summary& summary) {
 
 std::string Remarks(const Summary& summary) {
   std::string text;
-  for (const std::string& rule : summary.unmatched_rules)
+  for (const std::string& rule : summary.unmatched_rules) {
     text += fmt::format("warning: {}\n", rule);
+  }
   if (!summary.removed_members.empty()) {
     text += fmt::format(
         "note: removed, since they could repeat hidden data: {}\n"

@@ -38,8 +38,9 @@ std::string_view InvisibleCause(std::string_view text) {
   static const RE2 kTabIndent(R"((?m)^ *\t)", RE2::Latin1);
   static const RE2 kLoneReturn(R"(\r[^\n])", RE2::Latin1);
   if (RE2::PartialMatch(text, kTabIndent)) return ". The file indents with a tab; use spaces";
-  if (RE2::PartialMatch(text, kLoneReturn))
+  if (RE2::PartialMatch(text, kLoneReturn)) {
     return ". Lines must end with a line feed, not a carriage return alone";
+  }
   return text.find("\u00a0") != std::string_view::npos
              ? ". The file has a no-break space; use a plain one"
              : "";

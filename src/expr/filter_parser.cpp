@@ -166,8 +166,9 @@ class Parser {
     const std::string_view at = rest_;
     const auto take_digits = [&] {
       const size_t count = std::ranges::find_if_not(rest_, IsDigit) - rest_.begin();
-      if (count == 0)
+      if (count == 0) {
         FailAt(at, "expected a number, a string in quotes, a time, TRUE, FALSE or NULL");
+      }
       rest_.remove_prefix(count);
     };
     if (rest_.starts_with('+') || rest_.starts_with('-')) rest_.remove_prefix(1);

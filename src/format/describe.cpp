@@ -138,8 +138,9 @@ void DescribeTable(Layout& layout, const Change& change, const Feed& feed, bool 
   add_values(change.after, &Layout::Slots::after);
   const size_t new_columns = schema.columns.size();
   add_values(change.before, &Layout::Slots::before);
-  for (Column& column : std::span(schema.columns).subspan(new_columns))
+  for (Column& column : std::span(schema.columns).subspan(new_columns)) {
     column.only_in_old_row = layout.may_omit;
+  }
   if (key.payload.is_object()) {
     add_values(json::Object(key.payload), &Layout::Slots::key);
     builder.AddFields(key.schema);

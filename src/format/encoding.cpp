@@ -75,8 +75,9 @@ void Encoding::InsertedRow(const json::Object& row) {
       [&](bool any) {
         for (ColumnIndex column = 0; column < layout_.slots.size(); ++column) {
           const Layout::Slots& slots = layout_.slots[column];
-          if (slots.after != 0 || slots.before == 0 || projection_.columns[column].dropped)
+          if (slots.after != 0 || slots.before == 0 || projection_.columns[column].dropped) {
             continue;
+          }
           Next(any, projection_.columns[column].name);
           InsertedValue(column);
         }

@@ -72,8 +72,9 @@ void ImageReader::ReadRows(const char* input, const kernels::Token* tokens, cons
   Cell* cells = batch.cells + row;
   for (const Source& source : sources_) {
     bool whole = true;
-    if constexpr (kOld)
+    if constexpr (kOld) {
       whole = Load(source.old_value, input, tokens, cells[0]) && !source.old_is_filler;
+    }
     if constexpr (kNew) whole &= Load(source.new_value, input, tokens, cells[kOld ? 1 : 0]);
     if (!whole) Complete(source, input, tokens, {cells, rows()}, batch.routes[row]);
     cells += stride;

@@ -65,8 +65,9 @@ std::unique_ptr<Layout> LooseRows::Learn(const Layout& missed, uint32_t number) 
   if (++family.misses <= known / 4) return nullptr;
 
   std::string row;
-  for (const std::string& field : family.fields)
+  for (const std::string& field : family.fields) {
     row += (row.empty() ? "" : ",") + json::Quote(field) + ":0";
+  }
   std::unique_ptr<Layout> layout = Describe(WithRow(missed, '{' + row + '}'), feed_, true);
   family.misses = 0;
   family.layout = layout.get();

@@ -95,8 +95,9 @@ std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
   if (cell.state == Cell::State::kFiller) return cell.json();
   const std::string_view sent = ValueAt(value.slot, subject);
   if (!value.typed) return sent;
-  if (subject.projection->columns[value.column].type.kind == Type::Kind::kBytes)
+  if (subject.projection->columns[value.column].type.kind == Type::Kind::kBytes) {
     return placeholder_.bytes();
+  }
   return sent.front() == '"' ? sent : placeholder_.text();
 }
 

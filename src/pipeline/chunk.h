@@ -42,6 +42,7 @@ struct Note {
 // What travels through the pipeline: a piece of input, and then its output.
 struct Chunk {
   uint64_t sequence = 0;
+  size_t claimed_bytes = 0;
   Input input;
 
   uint32_t lines = 0;
@@ -55,8 +56,9 @@ struct Chunk {
 
   void Clear() {
     // A rare huge message must not keep its memory for the rest of the run.
-    constexpr size_t kLargestKept = size_t{32} << 20;
-    if (input.buffer.capacity() + output.capacity() > kLargestKept) *this = {sequence};
+    constexpr size_t kLargestKept = size_t{8} << 20;
+    if (input.buffer.capacity() + output.capacity() > kLargestKept)
+      *this = {sequence, claimed_bytes};
     input.Clear();
     lines = events = 0;
     messages.clear();

@@ -7,9 +7,11 @@
 #endif
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <exception>
 #include <thread>
+#include <utility>
 
 #include "pipeline/arena_runner.h"
 #include "pipeline/worker.h"
@@ -19,7 +21,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr size_t kBytesForEachWake = size_t{1} << 20;
+constexpr size_t kMostBytesInFlight = size_t{64} << 20;
 constexpr auto kProgressInterval = std::chrono::milliseconds(100);
 
 struct QueueTraits : moodycamel::ConcurrentQueueDefaultTraits {
@@ -29,6 +31,12 @@ struct QueueTraits : moodycamel::ConcurrentQueueDefaultTraits {
 
 // Null tells a consumer to leave. Order holds only for each producing thread.
 using Queue = moodycamel::BlockingConcurrentQueue<Chunk*, QueueTraits>;
+
+// Each chunk that a worker holds back takes memory, and many workers keep the sequencer awake.
+size_t ChunksForEachWake(size_t chunk_bytes, unsigned workers) {
+  const size_t bytes = std::min(size_t{1} << 20, (size_t{4} << 20) / workers);
+  return std::clamp<size_t>(bytes / chunk_bytes, 1, 16);
+}
 
 Chunk* Take(Queue& queue) {
   Chunk* chunk = nullptr;
@@ -52,8 +60,7 @@ class Engine {
         sink_(sink),
         on_progress_(on_progress),
         sequencer_(job, source, sink, std::move(observer)),
-        chunks_for_each_wake_(
-            std::clamp<size_t>(kBytesForEachWake / job.settings.limits.chunk_bytes, 1, 16)),
+        chunks_for_each_wake_(ChunksForEachWake(job.settings.limits.chunk_bytes, crew.workers)),
         // The pool bounds memory, and a slow sink holds back the source by not returning chunks.
         pool_(chunks_for_each_wake_ * (2 * size_t{crew.workers} + 1)) {
     result_.tallies.resize(crew.workers);
@@ -74,7 +81,6 @@ class Engine {
  private:
   // One thread claims, so workers get chunks in rising order. False after the last.
   bool Claim(Chunk& chunk) {
-    chunk.Clear();
     chunk.sequence = claimed_++;
     try {
       source_.Claim(chunk.input);
@@ -82,16 +88,26 @@ class Engine {
       chunk.input = {.last = true, .error = Describe(error)};
     }
     const bool more = !chunk.input.last;
+    chunk.claimed_bytes = chunk.input.buffer.size();
+    bytes_in_flight_ += chunk.claimed_bytes;
     claimed_queue_.enqueue(&chunk);
     return more;
   }
 
   void Read() {
-    Chunk* chunk = Take(free_queue_);
-    while (chunk != nullptr && Claim(*chunk)) chunk = Take(free_queue_);
+    std::vector<Chunk*> spare;
+    while (Chunk* freed = Take(free_queue_)) {
+      spare.push_back(freed);
+      // A pool of huge messages would be too large, so then part of it rests.
+      for (; !spare.empty() && bytes_in_flight_ < kMostBytesInFlight; spare.pop_back()) {
+        if (!Claim(*spare.back())) return;
+      }
+    }
   }
 
   void Recycle(Chunk& chunk) {
+    bytes_in_flight_ -= std::exchange(chunk.claimed_bytes, 0);
+    chunk.Clear();
     if (source_.blocks()) {
       free_queue_.enqueue(&chunk);
     } else if (more_to_claim_) {
@@ -153,8 +169,9 @@ class Engine {
     } catch (const std::exception& error) {
       // A sink that fails after a bad event has lost output, which the user must hear of too.
       const std::string cause = Describe(error);
-      if (result_.error != cause)
+      if (result_.error != cause) {
         result_.error = result_.error ? *result_.error + '\n' + cause : cause;
+      }
     }
   }
 
@@ -204,6 +221,7 @@ class Engine {
   Queue claimed_queue_;
   Queue done_queue_;
   uint64_t claimed_ = 0;
+  std::atomic<size_t> bytes_in_flight_ = 0;
   bool more_to_claim_ = true;
 
   Clock::time_point start_ = Clock::now();

@@ -127,8 +127,9 @@ Program PlanCache::Compile(const Recipe& recipe, Rendering rendering) {
 
 std::pair<const std::string, Recipe::Subtable>& PlanCache::SubtableFor(Recipe& recipe,
                                                                        std::string_view name) {
-  if (const auto known = recipe.subtables.find(name); known != recipe.subtables.end())
+  if (const auto known = recipe.subtables.find(name); known != recipe.subtables.end()) {
     return *known;
+  }
   bytes_ += kBytesForEachEntry + 3 * name.size();
   return *recipe.subtables.emplace(name, Recipe::Subtable{SubtableOf(recipe.destination, name)})
               .first;

@@ -74,8 +74,8 @@ bool Sequencer::Judge(const Chunk& chunk, const Note& note) {
       break;
     case Kind::kUnplaced:
       Fail(
-          "this tombstone does not follow its delete, so it is a delete that holds only the key. "
-          "Only unknown_old_row can place it.\n"
+          "this tombstone does not follow its delete, so it is a delete that holds only the key.\n"
+          "  Whatever the table's old rows hold, only unknown_old_row can place this one.\n"
           "  {}",
           ExplainUnknownOldRow(job_.chain, *note.plan, note.need));
     case Kind::kTruncate:

@@ -82,14 +82,7 @@ void Worker::Decode() {
   for (decoder.Start(chunk_->input.text); !decoder.done(); ++chunk_->lines) {
     try {
       const Decoder::Message message = decoder.Next();
-      if (message.layout == Decoder::kBlankLine) continue;
-      Recipe& recipe = cache_->RecipeFor(message.layout);
-      CachedPlan* cached = recipe.cached;
-      events_.emplace_back() = {&recipe, message, chunk_->lines,
-                                cached != nullptr ? cached->rows : 0};
-      if (cached == nullptr) continue;
-      if (cached->events++ == 0) plans_.push_back(cached);
-      if (recipe.reader) cached->rows += recipe.reader->rows();
+      if (message.layout != Decoder::kBlankLine) AddEvent(message);
       continue;
     } catch (const json::Unfinished& error) {
       AddBadLine(decoder.done() && chunk_->input.unterminated
@@ -102,6 +95,15 @@ void Worker::Decode() {
     }
     if (!job_.past_errors) break;
   }
+}
+
+inline void Worker::AddEvent(Decoder::Message message) {
+  Recipe& recipe = cache_->RecipeFor(message.layout);
+  CachedPlan* cached = recipe.cached;
+  events_.emplace_back() = {&recipe, message, chunk_->lines, cached != nullptr ? cached->rows : 0};
+  if (cached == nullptr) return;
+  if (cached->events++ == 0) plans_.push_back(cached);
+  if (recipe.reader) cached->rows += recipe.reader->rows();
 }
 
 void Worker::AddBadLine(std::string cause) {
@@ -128,8 +130,9 @@ void Worker::LoadBatches() {
 
 void Worker::RunSteps() {
   for (CachedPlan* cached : plans_) {
-    for (const StepIndex step : cached->plan.applied)
+    for (const StepIndex step : cached->plan.applied) {
       workspace_.counts[step].events += cached->events;
+    }
     for (const Operator& op : cached->plan.operators) {
       if (cached->batch.selection.empty()) break;
       op(cached->batch, workspace_);

@@ -33,6 +33,7 @@ class Worker {
   };
 
   void Decode();
+  void AddEvent(Decoder::Message message);
   void AddBadLine(std::string cause);
   void LoadBatches();
   void RunSteps();

@@ -68,8 +68,9 @@ void Binder::Finish(bool keyed_output) {
 bool Binder::Selects(const config::Patterns& patterns, TableNames names) {
   bool selected = false;
   for (const config::Pattern& pattern : patterns) {
-    if (std::ranges::none_of(names, [&](const auto& name) { return pattern.Matches(name); }))
+    if (std::ranges::none_of(names, [&](const auto& name) { return pattern.Matches(name); })) {
       continue;
+    }
     plan_.matched_rules.push_back(pattern.rule());
     selected = true;
   }
@@ -224,8 +225,9 @@ void Binder::SortInRowOrder(std::vector<ColumnIndex>& columns) const {
 
 void Binder::NeedRowOrder() {
   NeedWholeRow();
-  if (schema().coverage != Coverage::kPartial || schema().columns.size() > schema().key.size())
+  if (schema().coverage != Coverage::kPartial || schema().columns.size() > schema().key.size()) {
     return;
+  }
   plan_.unproven = {ProblemKind::kOther, step_,
                     "it needs the order of the table's columns, and the table's first message "
                     "holds only its key"};
@@ -292,8 +294,9 @@ void Binder::ReplaceKey(const std::vector<ColumnIndex>& columns) {
 
 void Binder::Filter(const std::vector<ColumnIndex>& columns, bool may_guess) {
   plan_.routes = true;
-  for (const ColumnIndex column : columns)
+  for (const ColumnIndex column : columns) {
     plan_.placing.push_back({columns_[column].name, 0, may_guess});
+  }
 }
 
 void Binder::Split(const std::vector<ColumnIndex>& columns, bool keep_parent_name) {

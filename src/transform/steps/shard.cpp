@@ -90,8 +90,9 @@ class ShardStep final : public Step {
     const size_t count = batch.selection.size();
     const std::span<bool> unknown = workspace.arena.Make<bool>(count);
     const auto parts = workspace.arena.Allocate<std::span<std::string_view>>(columns.size());
-    for (size_t i = 0; i < columns.size(); ++i)
+    for (size_t i = 0; i < columns.size(); ++i) {
       parts[i] = RoutingTexts(columns[i], batch, workspace, unknown);
+    }
     const auto texts = JoinTexts(parts, ".", workspace.arena);
     const auto shards = workspace.arena.AllocatePadded<uint32_t>(count);
     kernels::ShardTexts(hash_, texts, count_, shards.data());

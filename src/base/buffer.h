@@ -25,7 +25,8 @@ class Buffer {
   // Makes room for `extra` more bytes and returns where they go. Resize then keeps them.
   char* Reserve(size_t extra) {
     if (bytes_ == nullptr || size_ + extra > capacity_) {
-      capacity_ = std::max(size_ + extra, capacity_ + capacity_ / 2);
+      // With room to spare, so that a slightly larger chunk does not fault in new pages.
+      capacity_ = std::max(size_ + extra + extra / 4, capacity_ + capacity_ / 2);
       Bytes larger(static_cast<char*>(::operator new(capacity_ + kernels::kPadding, kAlignment)));
       std::copy_n(data(), size_, larger.get());
       bytes_ = std::move(larger);

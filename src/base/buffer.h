@@ -26,10 +26,11 @@ class Buffer {
   char* Reserve(size_t extra) {
     if (bytes_ == nullptr || size_ + extra > capacity_) {
       // With room to spare, so that a slightly larger chunk does not fault in new pages.
-      capacity_ = std::max(size_ + extra + extra / 4, capacity_ + capacity_ / 2);
-      Bytes larger(static_cast<char*>(::operator new(capacity_ + kernels::kPadding, kAlignment)));
+      const size_t capacity = std::max(size_ + extra + extra / 4, capacity_ + capacity_ / 2);
+      Bytes larger(static_cast<char*>(::operator new(capacity + kernels::kPadding, kAlignment)));
       std::copy_n(data(), size_, larger.get());
       bytes_ = std::move(larger);
+      capacity_ = capacity;
     }
     return bytes_.get() + size_;
   }

@@ -98,7 +98,7 @@ HWY_INLINE bool GuessNumber(const char*& at, char follower) {
   const uint64_t null = HasFour(at, "null");
   const uint64_t digits = WhereDigits(at) | (null * 0xf);
   const uint64_t points = WhereIs<kWindow, '.'>(at);
-  const uint32_t size = std::countr_one(digits | points | sign);
+  const uint32_t size = Run(digits | points | sign);
   const uint64_t own_points = points & LowBits(size);
   const uint64_t ends = (uint64_t{1} << sign) | (uint64_t{1} << size >> 1);
   const uint64_t leading_zero = (at[sign] == '0') & (digits >> (sign + 1));

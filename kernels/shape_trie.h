@@ -38,6 +38,9 @@ struct Token {
   uint32_t end;
 
   [[nodiscard]] uint32_t begin() const { return begin_and_flag & ~kEscaped; }
+  [[nodiscard]] std::string_view In(const char* input) const {
+    return {input + begin(), end - begin()};
+  }
   [[nodiscard]] bool escaped() const { return (begin_and_flag & kEscaped) != 0; }
 };
 

@@ -18,8 +18,7 @@ std::string DerivedName(const Layout& layout, const connect::Wrapped& key) {
   return name.ends_with(".Key") ? name.substr(0, name.rfind('.')) : layout.topic;
 }
 
-// A logical type in the schema block says more than a declaration can, unless that asks for binary
-// floating point.
+// A logical type in the schema block says more than a declaration can, and a plain one less.
 Type Reconcile(Type given, Type declared, const Format& format) {
   if (declared.kind == Kind::kJson && format.has_placeholders && given.kind != Kind::kJson) {
     return {Kind::kJsonInText};

@@ -54,7 +54,7 @@ inline bool ImageReader::Load(Slot slot, const char* input, const kernels::Token
 
 // Writes the fields in place: a cell that is built in parts and then copied whole stalls the CPU.
 inline bool ImageReader::Load(kernels::Token token, const char* input, Cell& cell) const {
-  const std::string_view value(input + token.begin(), token.end - token.begin());
+  const std::string_view value = token.In(input);
   const bool sent = !placeholder_.Is(value);
   const auto state = value.front() == 'n' ? Cell::State::kNull : Cell::State::kValue;
   cell = {value.data(), static_cast<uint32_t>(value.size()), state, Cell::Origin::kOwnRow,

@@ -14,8 +14,7 @@ using Value = Program::Value;
 using Code = Value::Code;
 
 std::string_view ValueAt(Slot slot, const Writer::Subject& subject) {
-  const kernels::Token token = subject.tokens[slot];
-  return {subject.input + token.begin(), subject.input + token.end};
+  return subject.tokens[slot].In(subject.input);
 }
 
 const Cell& CellOf(const Value& value, const Writer::Subject& subject) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "json/node.h"
 #include "json/strings.h"
 #include "kernels/json.h"
 #include "kernels/padding.h"
@@ -18,9 +19,7 @@ namespace ondemand = simdjson::ondemand;
 static_assert(kernels::kPadding >= simdjson::SIMDJSON_PADDING);
 
 // Scalars are read from their bytes: simdjson refuses big numbers and half surrogate pairs.
-std::string_view ScalarAt(const char* at) { return {at, kernels::ScanJson(at).end}; }
-
-std::string TextOf(std::string_view token) { return Unescape(token.substr(1, token.size() - 2)); }
+Node ScalarAt(const char* at) { return {{at, kernels::ScanJson(at).end}}; }
 
 void AppendString(std::string_view text, std::string& out) {
   out += '"';
@@ -28,11 +27,11 @@ void AppendString(std::string_view text, std::string& out) {
   out += '"';
 }
 
-void AppendScalar(std::string_view token, std::string& out) {
-  if (token.front() == '"') {
-    AppendString(TextOf(token), out);
+void AppendScalar(const Node& scalar, std::string& out) {
+  if (scalar.is_string()) {
+    AppendString(scalar.Text(), out);
   } else {
-    out += token;
+    out += scalar.raw;
   }
 }
 
@@ -53,7 +52,7 @@ void AppendObject(ondemand::object object, std::string& out) {
   out += '{';
   const size_t first = out.size();
   for (ondemand::field field : object) {
-    std::string name = TextOf(ScalarAt(field.key().raw() - 1));
+    std::string name = ScalarAt(field.key().raw() - 1).Text();
     const size_t begin = out.size();
     AppendString(name, out);
     out += ':';
@@ -97,7 +96,7 @@ std::string_view Canonical(std::string_view value, Arena& arena) {
         parser.iterate(value.data(), value.size(), value.size() + kernels::kPadding);
     AppendValue(document.get_value(), out);
   } else {
-    AppendScalar(value, out);
+    AppendScalar({value}, out);
   }
   return arena.Copy(out);
 }

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "json/strings.h"
+#include "json/node.h"
 
 namespace tailrace {
 namespace {
@@ -26,9 +26,8 @@ void CheckIdentity(const Layout& layout, const char* input, const kernels::Token
     Fail("the message does not name its table. If all are of one, set source.table");
   }
   const auto unquoted = [&](Slot slot) {
-    const std::string_view value(input + tokens[slot].begin(), input + tokens[slot].end);
-    return value.starts_with('"') ? json::Unescape(value.substr(1, value.size() - 2))
-                                  : std::string(value);
+    const json::Node value{tokens[slot].In(input)};
+    return value.is_string() ? value.Text() : std::string(value.raw);
   };
   const auto [before, after, key] = layout.slots[layout.schema.key.front()];
   const Slot in_row = after != 0 ? after : before;
@@ -272,9 +271,9 @@ inline void Worker::Write(const Event& event, Rendering rendering, const Route& 
     subtable.noted = recipe.operation != Operation::kTombstone;
   }
   if (recipe.recorded_shard != 0) {
-    const kernels::Token token = tokens[recipe.recorded_shard];
+    const std::string_view digits = tokens[recipe.recorded_shard].In(input);
     int32_t shard = -1;
-    std::from_chars(input + token.begin(), input + token.end, shard);
+    std::from_chars(digits.begin(), digits.end(), shard);
     if (shard >= 0) message.shard = shard;
   }
 }

@@ -5,8 +5,9 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." >/dev/null && pwd -P)
-# shellcheck disable=SC2034  # The scripts that source this file use it.
 build=$root/build
+# Downloads for the service tests. Several checkouts can share one folder.
+servers=$(realpath -m -- "${TAILRACE_SERVERS:-$build/servers}")
 jobs=${JOBS:-$(nproc)}
 # The one that sees the system's Python packages, whatever comes first on PATH.
 python=${PYTHON:-/usr/bin/python3}
@@ -20,14 +21,20 @@ declare -A packages=(
     pkg-config has_command pkg-config
     libcli11-dev has_library CLI11
     libconcurrentqueue-dev has_concurrentqueue
+    libcpp-httplib-dev has_library cpp-httplib
+    libcurl4-openssl-dev has_library libcurl
     libfmt-dev has_library fmt
     libhwy-dev has_library libhwy
+    libpq-dev has_library libpq
+    librdkafka-dev has_library rdkafka
     libre2-dev has_library re2
     libsimdjson-dev has_library simdjson
+    libspdlog-dev has_library spdlog
     libssl-dev has_library libcrypto
     libtbb-dev has_library tbb
     libxxhash-dev has_library libxxhash
     libyaml-cpp-dev has_library yaml-cpp
+    prometheus-cpp-dev has_library prometheus-cpp-core
     zlib1g-dev has_library zlib"
   [tests]="
     libgmock-dev has_library gmock
@@ -35,6 +42,16 @@ declare -A packages=(
     python3-pytest has_module pytest
     python3-xxhash has_module xxhash
     python3-yaml has_module yaml"
+  [servers]="
+    maven has_command mvn
+    nodejs has_command node
+    npm has_command npm
+    openjdk-17-jdk-headless has_command javac
+    openssl has_command openssl
+    postgresql has_postgres
+    python3-confluent-kafka has_module confluent_kafka
+    python3-psycopg2 has_module psycopg2
+    util-linux has_command setpriv"
   [bench]="
     libbenchmark-dev has_library benchmark
     python3-venv has_module ensurepip
@@ -49,6 +66,9 @@ declare -A packages=(
 has_command() { type -P "$1"; }
 has_library() { pkg-config --exists "$1"; }
 has_module() { "$python" -c "import $1"; }
+
+# Debian keeps the server's programs off PATH.
+has_postgres() { compgen -G '/usr/lib/postgresql/*/bin/initdb' || has_command initdb; }
 
 # It has no pkg-config file, and its folder differs between releases.
 has_concurrentqueue() {
@@ -140,13 +160,61 @@ make_venv() {
   cp "$2" "$1/requirements.txt"
 } </dev/null >&2
 
+# install_servers: Kafka, Debezium, the Java programs and kinesalite, unless they are up to date.
+install_servers() (
+  local java=$root/tests/services/java kinesalite=$root/tests/services/servers/kinesalite
+  require servers
+  lock "$servers"
+  refresh "$servers/jars" fetch_jars "$java/pom.xml"
+  refresh "$servers/classes" compile_java "$java"/*.java
+  refresh "$servers/kinesalite" fetch_node_modules "$kinesalite"/package{,-lock}.json
+) </dev/null >&2
+
+# refresh DIR RECIPE FILE...: runs RECIPE DIR FILE... on an empty DIR if the files have changed.
+refresh() {
+  local digest
+  digest=$(cat "${@:3}" | sha256sum)
+  grep -qsxF "$digest" "$1/digest" && return
+  echo "Installing ${1#"$root/"}"
+  rm -rf "$1"
+  mkdir -p "$1"
+  "$2" "$1" "${@:3}"
+  echo "$digest" >"$1/digest"
+}
+
+fetch_jars() {
+  quietly mvn --batch-mode --quiet --strict-checksums --file "$2" \
+    -Dmaven.repo.local="$servers/maven" -DoutputDirectory="$1" dependency:copy-dependencies
+}
+
+compile_java() {
+  quietly javac --release 17 -proc:none -cp "$servers/jars/*" -d "$1" "${@:2}"
+}
+
+fetch_node_modules() {
+  cp "${@:2}" "$1"
+  quietly npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund
+}
+
 # unit_tests DIR [MESON TEST ARGUMENT...]
 unit_tests() {
   meson test -C "$1" --no-rebuild --suite unit --print-errorlogs "${@:2}"
 }
 
-# end_to_end_tests DIR [PYTEST ARGUMENT...]
-end_to_end_tests() (
+# run_pytest DIR FOLDERS [PYTEST ARGUMENT...]: a path among the arguments replaces the folders.
+run_pytest() (
   cd "$root"
-  TAILRACE=$1/tailrace "$python" -m pytest -q -o cache_dir="$1/pytest-cache" tests/e2e "${@:2}"
+  TAILRACE=$1/tailrace TAILRACE_SERVERS=$servers \
+    "$python" -m pytest -q -o cache_dir="$1/pytest-cache" -o testpaths="$2" "${@:3}"
 )
+
+# end_to_end_tests DIR [PYTEST ARGUMENT...]
+end_to_end_tests() {
+  run_pytest "$1" tests/e2e "${@:2}"
+}
+
+# service_tests DIR [PYTEST ARGUMENT...]
+service_tests() {
+  install_servers
+  run_pytest "$1" tests/services "${@:2}"
+}

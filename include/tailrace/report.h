@@ -7,10 +7,13 @@
 
 namespace tailrace {
 
+enum class LogLevel : uint8_t { kInfo, kWarning, kError };
+
 struct Progress {
   uint64_t events_in = 0;
   uint64_t events_out = 0;
   uint64_t bytes_in = 0;
+  uint64_t bytes_out = 0;
   std::optional<uint64_t> bytes_total;  // Unknown for a pipe.
   double seconds = 0;
 };
@@ -31,6 +34,8 @@ struct StepSummary {
 struct Summary {
   Progress totals;
   uint64_t moves = 0;  // Updates that became a delete, an insert or both.
+  uint64_t dead_letters = 0;
+  uint64_t skipped = 0;
   std::vector<StepSummary> steps;
   std::vector<std::string> unmatched_rules;
   std::vector<std::string> removed_members;  // Undocumented ones, which could repeat hidden data.

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "model/route.h"
+#include "service/position.h"
 
 namespace tailrace {
 
@@ -21,29 +23,44 @@ struct Destination {
 };
 
 struct Message {
-  std::string_view bytes;  // Framed.
+  std::string_view bytes;  // A line for a file, and a Parcel for a queue.
   const Destination* destination;
-  uint32_t shard;
+  uint32_t shard;  // kEveryShard asks a queue to write it to each of the partitions.
 };
 
-// One thread uses a sink, and gives it messages in the source's order. Its methods may block, and
-// throw an Error if delivery fails.
+// One thread uses a sink, and gives it messages in the source's order. Its methods may block. They
+// wait for a service that is down, and throw an Error if delivery fails, or an Outage if it can go
+// on only from the last checkpoint. After either, only Close is called.
 class Sink {
  public:
   virtual ~Sink() = default;
 
-  // The messages lie next to each other in memory, and are valid only during the call.
+  // The messages lie next to each other in memory, are padded, and are valid only during the call.
+  // It blocks once it holds a bounded amount.
   virtual void Write(std::span<const Message> messages) = 0;
-  // Passes on what it was holding back in the hope of more.
+  // Passes on what it was holding back in the hope of more. It need not wait for an answer.
   virtual void Flush() = 0;
-  // Delivers everything. `complete` is false if the run stopped at an error.
+  // Returns once all that was written is durable.
+  virtual void Sync() = 0;
+  // Follows Sync. A transactional sink makes its output visible, together with the offsets.
+  virtual void Commit(const Position& /*position*/) {}
+  // Delivers everything, but for an open transaction. `complete` is false after an error.
   virtual void Close(bool complete) = 0;
+
+  // Why a queue cannot take the message, if it is too large. It is asked of each one before it is
+  // written, and so must be quick. A refused message is a bad one.
+  [[nodiscard]] virtual std::optional<std::string> Refusal(const Message& /*message*/) {
+    return std::nullopt;
+  }
+  // How many partitions, in no order with each other, the message's topic or stream has.
+  [[nodiscard]] virtual uint32_t Partitions(const Message& /*message*/) { return 1; }
 };
 
 class NullSink final : public Sink {
  public:
   void Write(std::span<const Message> /*messages*/) override {}
   void Flush() override {}
+  void Sync() override {}
   void Close(bool /*complete*/) override {}
 };
 

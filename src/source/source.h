@@ -1,23 +1,33 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/buffer.h"
+#include "base/file.h"
+#include "service/position.h"
 
 namespace tailrace {
 
-// A piece of a feed.
+// A piece of a feed. It may hold no message, and only move the position.
 struct Input {
   Buffer buffer;
   std::string_view text;  // Whole messages, each ended by a line feed. Padded.
-  uint64_t offset = 0;    // For the source's own use, between Claim and Load.
+  uint64_t offset = 0;    // For the source's own use.
+  std::any detail;        // Likewise.
   bool last = false;
-  bool unterminated = false;  // The source ended without the last line feed, and added it.
-  bool source_idle = false;   // Nothing more is waiting, so the sink should not wait either.
-  std::string error;          // Reading failed after `text`.
+  bool unterminated = false;      // The source ended without the last line feed, and added it.
+  bool source_idle = false;       // Nothing more is waiting, so the sink should not wait either.
+  bool wants_checkpoint = false;  // One is made right after this piece.
+  std::string error;              // Reading failed after `text`.
+  bool error_may_pass = false;    // It is an Outage.
+  // Partitions that the source takes over here, each with the memo of its offset, or none.
+  std::vector<std::pair<const Partition*, std::string>> memos;
 
   void Clear() {
     buffer.Resize(0);
@@ -25,23 +35,65 @@ struct Input {
   }
 };
 
+// Where a message came from.
+struct Origin {
+  std::string place;     // For people: `topic orders, partition 3, offset 17`.
+  std::string position;  // For --skip, and the same whenever it is read again: `orders:3:17`.
+};
+
+// Opening a source changes nothing outside: it may only be looked at, by `check`. Work such as
+// making a slot or joining a group starts with the first Claim.
 class Source {
  public:
   virtual ~Source() = default;
 
+  // Reading.
+
   // Whether Claim can wait, and so needs a thread of its own.
   [[nodiscard]] virtual bool blocks() const = 0;
-  // Takes the next piece. One thread calls it, until a piece is marked as the last.
+  // Takes the next piece. One thread calls it, until a piece is marked as the last, which one must
+  // be soon after a stop. If it throws, the piece is dropped, and earlier ones are delivered.
   virtual void Claim(Input& input) = 0;
+  // That thread calls this about once a second instead, while a slow sink holds every chunk.
+  virtual void KeepAlive() {}
   // Finishes a claimed piece. Workers call it at once for different pieces, so that whatever it
   // reads is in the cache of the core that needs it.
   virtual void Load(Input& /*input*/) const {}
-  // Ends a wait in Claim for good. Safe from any thread.
+  // Ends a wait in Claim for good. Safe from any thread. No checkpoint follows.
   virtual void Abandon() {}
 
-  // Where a message is, for an error. The first is number 1.
-  [[nodiscard]] virtual std::string Describe(uint64_t message) const = 0;
+  // Keeping its place. The ordered stage calls these, while Claim may be running. `line` counts
+  // from 0 in the first piece that has not passed. A piece's text is still there in a run with
+  // checkpoints.
+
+  // The piece's first `lines` lines have gone to the sink. `whole` is false if the run stops at
+  // the next one.
+  virtual void Pass(const Input& input, uint32_t lines, bool whole) = 0;
+  // The position after all that has passed, or nothing if a run could not go on from here.
+  [[nodiscard]] virtual std::optional<Position> Reached() { return std::nullopt; }
+  // All output before the position that was just reached is durable, and the position is saved.
+  virtual void Confirm(const Position& /*position*/) {}
+
+  // `line` may also be one past the piece's last, for the place of its error.
+  [[nodiscard]] virtual Origin Locate(const Input& input, uint32_t line) const = 0;
+  [[nodiscard]] virtual const Partition* PartitionOf(const Input& /*input*/,
+                                                     uint32_t /*line*/) const {
+    return nullptr;
+  }
+  // For a source that frames its messages: why this one is not JSON, if it is not. The decoder
+  // could only speak of the frame.
+  [[nodiscard]] virtual std::optional<std::string> Flaw(const Input& /*input*/,
+                                                        uint32_t /*line*/) const {
+    return std::nullopt;
+  }
+
+  // Before reading.
+
+  // For a source that can list its tables: a line for each, an insert with every column.
+  [[nodiscard]] virtual std::vector<std::string> Samples() { return {}; }
   [[nodiscard]] virtual std::optional<uint64_t> size() const { return std::nullopt; }
+  // The file that it reads, which no sink may write.
+  [[nodiscard]] virtual std::optional<FileIdentity> identity() const { return std::nullopt; }
 };
 
 }  // namespace tailrace

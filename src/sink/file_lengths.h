@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+
+namespace tailrace {
+
+// How much of each output file is durable. A restart cuts the files back to that.
+struct FileLengths {
+  std::map<std::filesystem::path, uint64_t> synced;  // By absolute path.
+  // Told of a file before its first write, which may come long before a checkpoint.
+  std::function<void(const std::filesystem::path&, uint64_t length)> on_new_file;
+};
+
+}  // namespace tailrace

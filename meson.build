@@ -16,10 +16,16 @@ endif
 
 cli11 = dependency('CLI11', include_type: 'system')
 crypto = dependency('libcrypto', include_type: 'system')
+curl = dependency('libcurl', include_type: 'system')
 fmt = dependency('fmt', include_type: 'system')
 highway = dependency('libhwy', include_type: 'system')
+httplib = dependency('cpp-httplib', include_type: 'system')
+libpq = dependency('libpq', include_type: 'system')
+prometheus = dependency('prometheus-cpp-core', include_type: 'system')
+rdkafka = dependency('rdkafka', include_type: 'system')
 re2 = dependency('re2', include_type: 'system')
 simdjson = dependency('simdjson', include_type: 'system')
+spdlog = dependency('spdlog', include_type: 'system')
 tbb = dependency('tbb', include_type: 'system')
 threads = dependency('threads')
 xxhash = dependency('libxxhash', include_type: 'system')
@@ -40,7 +46,7 @@ program = executable(
   'tailrace',
   cli_sources,
   cpp_args: '-DTAILRACE_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [tailrace, cli11],
+  dependencies: [tailrace, cli11, spdlog],
   install: true,
 )
 

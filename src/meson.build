@@ -1,5 +1,6 @@
 library_sources = files(
   'base/base64.cpp',
+  'base/durable.cpp',
   'base/names.cpp',
   'config/document.cpp',
   'config/fields.cpp',
@@ -19,6 +20,7 @@ library_sources = files(
   'format/key.cpp',
   'format/layout.cpp',
   'format/loose_rows.cpp',
+  'format/parcel.cpp',
   'format/placeholder.cpp',
   'format/program.cpp',
   'format/record.cpp',
@@ -33,23 +35,38 @@ library_sources = files(
   'model/type.cpp',
   'model/value.cpp',
   'pipeline/arena_runner.cpp',
+  'pipeline/bad_messages.cpp',
   'pipeline/cpus.cpp',
+  'pipeline/delivery.cpp',
   'pipeline/engine.cpp',
   'pipeline/foresight.cpp',
+  'pipeline/history.cpp',
   'pipeline/job.cpp',
   'pipeline/ledger.cpp',
+  'pipeline/metrics.cpp',
   'pipeline/pipeline.cpp',
   'pipeline/plan_cache.cpp',
   'pipeline/reference.cpp',
+  'pipeline/scoreboard.cpp',
   'pipeline/sequencer.cpp',
   'pipeline/settings.cpp',
+  'pipeline/supervisor.cpp',
   'pipeline/survey.cpp',
+  'pipeline/wiring.cpp',
   'pipeline/worker.cpp',
+  'service/monitor.cpp',
+  'service/runtime.cpp',
+  'sink/file_lengths.cpp',
   'sink/file_sink.cpp',
+  'sink/file_type.cpp',
+  'sink/name_template.cpp',
   'sink/output_file.cpp',
   'sink/path_template.cpp',
   'sink/sink.cpp',
   'source/file_source.cpp',
+  'state/memo.cpp',
+  'state/saved_table.cpp',
+  'state/state_folder.cpp',
   'transform/binder.cpp',
   'transform/chain.cpp',
   'transform/router.cpp',
@@ -65,10 +82,15 @@ library_sources = files(
   'transform/steps/to_string.cpp',
   'transform/workspace.cpp',
 )
-cli_sources = files('cli/main.cpp', 'cli/progress_bar.cpp', 'cli/render.cpp')
+foreach connector : ['http', 'kafka', 'kinesis', 'postgres']
+  subdir('connectors' / connector)
+endforeach
+
+cli_sources = files('cli/log.cpp', 'cli/main.cpp', 'cli/progress_bar.cpp', 'cli/render.cpp')
 
 source_include = include_directories('.', '../include')
-libraries = [kernels, crypto, fmt, re2, simdjson, tbb, threads, xxhash, yaml]
+libraries = [kernels, crypto, fmt, re2, simdjson, tbb, threads, xxhash, yaml, zlib]
+libraries += [curl, httplib, libpq, prometheus, rdkafka]
 
 tailrace = declare_dependency(
   link_with: static_library(

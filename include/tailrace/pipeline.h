@@ -5,6 +5,8 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "tailrace/error.h"
 #include "tailrace/report.h"
@@ -13,9 +15,20 @@ namespace tailrace {
 
 struct RunOptions {
   // Files that replace the source and the sink, keeping their formats. "-" is a standard stream.
+  // With either, the run is a trial, which moves no position.
   std::optional<std::string> input;
   std::optional<std::string> output;
   std::optional<unsigned> workers;
+  // Positions of bad messages to pass over, as their errors give them.
+  std::vector<std::string> skip;
+  // Tables to copy anew. An empty list stands for all.
+  std::optional<std::vector<std::string>> snapshot;
+  // Go on although the rules or the output files are not those of the checkpoint.
+  bool accept_changes = false;
+  // End once what the source held at the start is delivered.
+  bool catch_up = false;
+  // Called from any thread.
+  std::function<void(LogLevel, std::string_view)> on_log;
   // Called about ten times a second, from another thread.
   std::function<void(const Progress&)> on_progress;
 };
@@ -30,13 +43,16 @@ class Pipeline {
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
-  // Throws ConfigError if the run cannot start. Any later error is in the summary.
+  // Throws if the run cannot start. Any later error is in the summary.
   [[nodiscard]] Summary Run(const RunOptions& options);
 
   [[nodiscard]] bool WritesToStdout(const RunOptions& options) const;
+  [[nodiscard]] LogFormat log_format() const;
 
   // Plans and transforms a sample without writing anything, going on past errors.
   [[nodiscard]] CheckReport Check(const std::string& sample);
+  // Plans the source's tables, if it can list them. It moves no position.
+  [[nodiscard]] std::optional<CheckReport> CheckSource();
 
   // Makes this and any later run stop reading, deliver what it has read, and return.
   // Safe to call from any thread and from a signal handler.

@@ -8,6 +8,7 @@
 namespace tailrace {
 
 enum class LogLevel : uint8_t { kInfo, kWarning, kError };
+enum class LogFormat : uint8_t { kText, kJson };
 
 struct Progress {
   uint64_t events_in = 0;
@@ -35,7 +36,7 @@ struct Summary {
   Progress totals;
   uint64_t moves = 0;  // Updates that became a delete, an insert or both.
   uint64_t dead_letters = 0;
-  uint64_t skipped = 0;
+  uint64_t skipped = 0;  // Bad messages that the options said to pass over.
   std::vector<StepSummary> steps;
   std::vector<std::string> unmatched_rules;
   std::vector<std::string> removed_members;  // Undocumented ones, which could repeat hidden data.
@@ -61,6 +62,7 @@ struct TableReport {
 };
 
 struct CheckReport {
+  bool from_catalog = false;  // The source listed the tables, and no message was read.
   std::vector<TableReport> tables;
   std::vector<std::string> errors;  // Each cause that stops a run on the sample, once.
   Summary summary;

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <compare>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 namespace tailrace {
@@ -43,6 +46,26 @@ class File {
     ::fstat(descriptor_, &status);
     return status;
   }
+
+  // Returns how much it wrote, which is less than all only on a failure, with errno set.
+  [[nodiscard]] size_t Write(std::string_view bytes) const {
+    size_t done = 0;
+    while (done < bytes.size()) {
+      const ssize_t count = ::write(descriptor_, bytes.data() + done, bytes.size() - done);
+      if (count >= 0) {
+        done += count;
+      } else if (errno == EAGAIN) {
+        pollfd writable{descriptor_, POLLOUT, 0};
+        ::poll(&writable, 1, -1);
+      } else if (errno != EINTR) {
+        break;
+      }
+    }
+    return done;
+  }
+
+  // False, with errno set, if the disk fails. A pipe has nothing to sync.
+  [[nodiscard]] bool Sync() const { return ::fdatasync(descriptor_) == 0 || errno == EINVAL; }
 
   // False, with errno set, if the system reports a write that it had put off.
   bool Close() { return !is_open() || ::close(std::exchange(descriptor_, -1)) == 0; }

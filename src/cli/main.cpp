@@ -9,6 +9,7 @@
 #include <string>
 
 #include "base/fail.h"
+#include "cli/log.h"
 #include "cli/progress_bar.h"
 #include "cli/render.h"
 #include "tailrace/pipeline.h"
@@ -17,9 +18,6 @@ namespace tailrace::cli {
 namespace {
 
 enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kMistake = 2 };
-
-// Nothing can be done about a failure to write to standard error.
-void Tell(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 void Print(const std::string& text) {
   if (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
@@ -47,36 +45,63 @@ class DrainOnSignal {
   static inline std::atomic<Pipeline*> target = nullptr;
 };
 
-ExitStatus Run(const std::string& file, RunOptions options, bool quiet) {
+// Turns what `command` throws into a message and a status.
+template <typename Command>
+ExitStatus Reporting(const Log& log, const Command& command) {
+  try {
+    return command();
+  } catch (const ConfigError& error) {
+    log.End(error.what(), "");
+    return kMistake;
+  } catch (const std::exception& error) {
+    log.End(error.what(), "error: ");
+    return kFailed;
+  }
+}
+
+Summary RunWithProgress(Pipeline& pipeline, RunOptions options, bool quiet) {
+  ProgressBar bar;
+  const bool shares_terminal = ::isatty(STDOUT_FILENO) == 1 && pipeline.WritesToStdout(options);
+  if (!quiet && ::isatty(STDERR_FILENO) == 1 && !shares_terminal &&
+      pipeline.log_format() == LogFormat::kText) {
+    options.on_progress = [&](const Progress& progress) { bar.Show(progress); };
+  }
+  const Log log(pipeline.log_format());
+  options.on_log = [&](LogLevel level, std::string_view text) {
+    if (quiet && level == LogLevel::kInfo) return;
+    bar.Interrupt([&] { log.Write(level, text); });
+  };
+  return pipeline.Run(options);
+}
+
+ExitStatus Run(const std::string& file, const RunOptions& options, bool quiet) {
   Pipeline pipeline(file);
   const DrainOnSignal drain(pipeline);
-  Summary summary;
-  {
-    ProgressBar bar;
-    const bool shares_terminal = ::isatty(STDOUT_FILENO) == 1 && pipeline.WritesToStdout(options);
-    if (!quiet && ::isatty(STDERR_FILENO) == 1 && !shares_terminal) {
-      options.on_progress = [&](const Progress& progress) { bar.Show(progress); };
-    }
-    summary = pipeline.Run(options);
-  }
-  if (summary.error) Tell(fmt::format("error: {}\n", *summary.error));
-  if (!quiet) Tell(Render(summary));
-  return summary.error ? kFailed : kDone;
+  const Log log(pipeline.log_format());
+  return Reporting(log, [&] {
+    const Summary summary = RunWithProgress(pipeline, options, quiet);
+    if (summary.error) log.End(*summary.error, "error: ");
+    if (!quiet) log.End(summary);
+    return summary.error ? kFailed : kDone;
+  });
 }
 
 ExitStatus Check(const std::string& file, const std::optional<std::string>& sample) {
   Pipeline pipeline(file);
-  if (!sample) {
+  const std::optional<CheckReport> report =
+      sample ? pipeline.Check(*sample) : pipeline.CheckSource();
+  if (!report) {
     Tell(fmt::format("{}: no mistakes. Add -i SAMPLE to see the plan for each table.\n", file));
     return kDone;
   }
-  const CheckReport report = pipeline.Check(*sample);
-  for (const TableReport& table : report.tables) Print(Render(table) + '\n');
-  Print(Remarks(report.summary));
-  for (const std::string& error : report.errors) Tell(fmt::format("error: {}\n", error));
-  if (!report.errors.empty()) return kFailed;
-  Tell(fmt::format("{}: no mistakes, and the sample's {} events all pass.\n", file,
-                   Count(report.summary.totals.events_in)));
+  for (const TableReport& table : report->tables) Print(Render(table) + '\n');
+  Print(Remarks(report->summary));
+  for (const std::string& error : report->errors) Tell(fmt::format("error: {}\n", error));
+  if (!report->errors.empty()) return report->from_catalog ? kMistake : kFailed;
+  Tell(report->from_catalog
+           ? fmt::format("{}: no mistakes, and the steps fit each of the source's tables.\n", file)
+           : fmt::format("{}: no mistakes, and the sample's {} events all pass.\n", file,
+                         Count(report->summary.totals.events_in)));
   return kDone;
 }
 
@@ -99,7 +124,19 @@ ExitStatus Main(int argc, char** argv) {
       ->type_name("FILE");
   run->add_option("--workers", options.workers, "Worker threads (default: one for each CPU)")
       ->type_name("N");
-  run->add_flag("-q,--quiet", quiet, "Show no progress and no summary");
+  run->add_flag("-q,--quiet", quiet, "Show only warnings and errors");
+  run->add_option("--skip", options.skip,
+                  "Pass over the bad message at this position; may be repeated")
+      ->type_name("POSITION")
+      ->allow_extra_args(false);
+  std::vector<std::string> tables;
+  const CLI::Option* snapshot =
+      run->add_option("--snapshot", tables, "Copy these tables anew, or all if none is named")
+          ->type_name("[TABLE]")
+          ->expected(0, CLI::detail::expected_max_vector_size);
+  run->add_flag("--accept-changes", options.accept_changes,
+                "Go on although the rules or the output files have changed since the checkpoint");
+  run->add_flag("--catch-up", options.catch_up, "End once what the source holds now is delivered");
 
   CLI::App* check = app.add_subcommand("check", "Report a pipeline's mistakes, and show its plan");
   check->add_option("PIPELINE", file, "The pipeline's YAML file")->required()->type_name("");
@@ -114,6 +151,8 @@ ExitStatus Main(int argc, char** argv) {
     if (argc == 1) Tell(app.help());
     return argc > 1 && app.exit(error) == 0 ? kDone : kMistake;
   }
+  std::erase(tables, "");
+  if (snapshot->count() > 0) options.snapshot = tables;
   if (run->parsed()) return Run(file, options, quiet);
   if (check->parsed()) return Check(file, options.input);
   Print(Pipeline::Reference());
@@ -127,13 +166,7 @@ int main(int argc, char** argv) {
   // A closed pipe or a file size limit is then a failed write, which gets a message.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  try {
-    return tailrace::cli::Main(argc, argv);
-  } catch (const tailrace::ConfigError& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return tailrace::cli::kMistake;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "error: %s\n", error.what());
-    return tailrace::cli::kFailed;
-  }
+  using tailrace::cli::Log;
+  return tailrace::cli::Reporting(Log(tailrace::LogFormat::kText),
+                                  [&] { return tailrace::cli::Main(argc, argv); });
 }

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <string>
+#include <utility>
 
 #include "cli/render.h"
 
@@ -24,8 +25,16 @@ size_t TerminalWidth() {
 
 }  // namespace
 
-ProgressBar::~ProgressBar() {
-  if (shown_) std::fputs(kEraseLine, stderr);
+ProgressBar::~ProgressBar() { Erase(); }
+
+void ProgressBar::Erase() {
+  if (std::exchange(shown_, false)) std::fputs(kEraseLine, stderr);
+}
+
+void ProgressBar::Interrupt(const std::function<void()>& write) {
+  const std::scoped_lock lock(mutex_);
+  Erase();
+  write();
 }
 
 void ProgressBar::Show(const Progress& progress) {
@@ -39,6 +48,7 @@ void ProgressBar::Show(const Progress& progress) {
                        std::string(static_cast<size_t>(share * kBarWidth), '#'), kBarWidth,
                        100 * share, line, progress.seconds * (1 - share) / share);
   }
+  const std::scoped_lock lock(mutex_);
   // A line that wrapped could not be erased.
   std::fputs((kEraseLine + line.substr(0, TerminalWidth() - 1)).c_str(), stderr);
   shown_ = true;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <mutex>
+
 #include "tailrace/report.h"
 
 namespace tailrace::cli {
@@ -13,8 +16,13 @@ class ProgressBar {
   ~ProgressBar();
 
   void Show(const Progress& progress);
+  // Erases it while `write` puts a line in its place. Safe from any thread.
+  void Interrupt(const std::function<void()>& write);
 
  private:
+  void Erase();
+
+  std::mutex mutex_;
   bool shown_ = false;
 };
 

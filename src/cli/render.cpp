@@ -61,6 +61,10 @@ std::string Render(const Summary& summary) {
     text += fmt::format("  {} moved a row, and became a delete, an insert or both\n",
                         Counted(summary.moves, "update"));
   }
+  if (summary.dead_letters > 0)
+    text += fmt::format("  {}\n", Counted(summary.dead_letters, "dead letter"));
+  if (summary.skipped > 0)
+    text += fmt::format("  {} skipped\n", Counted(summary.skipped, "message"));
   return text + Remarks(summary);
 }
 

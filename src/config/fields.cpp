@@ -70,6 +70,12 @@ Field Each(std::string form, std::function<void(const Node&)> read) {
           }};
 }
 
+std::string ReadPath(const Node& node) {
+  std::string path = node.Text();
+  if (path.empty() || path.find('\0') != std::string::npos) Fail("expected a path");
+  return path;
+}
+
 uint64_t ReadInteger(const Node& node, uint64_t least, uint64_t most) {
   const std::string text = node.Text();
   uint64_t value = 0;

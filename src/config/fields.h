@@ -28,6 +28,7 @@ namespace tailrace::config {
 // Calls `read` on each item of a list that is not empty, or on a lone value.
 [[nodiscard]] Field Each(std::string form, std::function<void(const Node&)> read);
 
+[[nodiscard]] std::string ReadPath(const Node& node);
 [[nodiscard]] uint64_t ReadInteger(const Node& node, uint64_t least, uint64_t most);
 [[nodiscard]] Field IntegerField(uint64_t initial, uint64_t least, uint64_t most,
                                  std::function<void(uint64_t)> store);

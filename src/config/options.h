@@ -25,6 +25,8 @@ class Options {
 
   // Reports every unknown, missing or wrong key. True if there was none.
   bool Read(const Node& map);
+  // Reads one key ahead of the others. Throws if it is unknown.
+  void ReadEntry(const Node& key, const Node& value);
 
   // For rules that span keys, after Read.
   [[nodiscard]] bool Given(std::string_view name) const;
@@ -43,7 +45,6 @@ class Options {
     std::optional<Place> given;
   };
 
-  void ReadEntry(const Node& key, const Node& value);
   [[nodiscard]] const Option& Named(std::string_view name) const;
 
   std::vector<Option> options_;

@@ -58,15 +58,21 @@ class SchemaBuilder {
     }
   }
 
+  void AddTypes(const NameMap<Type>& types, const Format& format) {
+    for (Column& column : schema_.columns) {
+      if (const auto declared = types.find(column.name); declared != types.end()) {
+        column.type = Reconcile(column.type, declared->second, format);
+      }
+    }
+  }
+
   void Finish(const TableHints& hints, bool old_rows_hold_filler, const Format& format) {
     schema_.insert_only |= hints.insert_only;
     for (const auto& [name, type] : hints.types) schema_.declared.push_back(name);
+    AddTypes(hints.types, format);
     const bool all_real = hints.old_rows ? hints.old_rows->full : !old_rows_hold_filler;
     for (ColumnIndex index = 0; index < schema_.columns.size(); ++index) {
       Column& column = schema_.columns[index];
-      if (const auto declared = hints.types.find(column.name); declared != hints.types.end()) {
-        column.type = Reconcile(column.type, declared->second, format);
-      }
       column.real_in_old_row =
           all_real || schema_.InKey(index) ||
           (hints.old_rows && std::ranges::count(hints.old_rows->columns, column.name) > 0);
@@ -105,16 +111,39 @@ bool MarkScalarKey(const json::Node& key, Exemplar& exemplar) {
   return true;
 }
 
+const TableFacts* FactsOf(const Layout& layout, const Feed& feed) {
+  const json::Node& number = layout.record["facts"];
+  if (feed.facts == nullptr || !number.exists()) return nullptr;
+  return &(*feed.facts)[static_cast<uint32_t>(json::IntegerOf(number))];
+}
+
+// The catalog wins over the user's hints, which can only add to it.
+TableHints ApplyFacts(const TableFacts& facts, Layout& layout, const Feed& feed) {
+  Schema& schema = layout.schema;
+  schema.label = facts.root;
+  schema.is_partition = facts.root.has_value();
+  schema.from_catalog = true;
+  schema.insert_only = facts.insert_only;
+  if (layout.operation == Operation::kDelete) schema.coverage = Coverage::kComplete;
+  layout.may_omit = false;
+  TableHints hints = feed.tables.Find(schema.table, facts.root);
+  if (!facts.key.empty()) hints.key = facts.key;
+  hints.old_rows = facts.old_rows;
+  return hints;
+}
+
 void DescribeTable(Layout& layout, const Change& change, const Feed& feed, bool loose) {
   // A truncate's key belongs to no row.
   const bool keyed = change.operation != Operation::kTruncate;
   const connect::Wrapped key = connect::Wrapped::OfKey(keyed ? layout.key : json::Node());
   NameTable(layout, change, key, feed);
   Schema& schema = layout.schema;
-  const TableHints hints = feed.tables.Find(schema.table);
   schema.coverage = change.coverage;
-  schema.insert_only = change.insert_only;
   layout.may_omit = change.operation == Operation::kUpdate && !layout.row_schema.exists();
+  const TableFacts* facts = FactsOf(layout, feed);
+  const TableHints hints =
+      facts != nullptr ? ApplyFacts(*facts, layout, feed) : feed.tables.Find(schema.table);
+  schema.insert_only |= change.insert_only;
   if (hints.insert_only && HasOldRow(change.operation)) {
     Fail("table {}: source.tables declares it insert_only, but this message updates or deletes",
          Quoted(schema.table.Qualified()));
@@ -152,6 +181,7 @@ void DescribeTable(Layout& layout, const Change& change, const Feed& feed, bool 
       layout.opaque_key = key.payload.has_value();
     }
   }
+  if (facts != nullptr) builder.AddTypes(facts->types, *feed.format);
   builder.Finish(hints, change.old_rows_hold_filler, *feed.format);
 
   if (loose) {
@@ -178,7 +208,7 @@ void DescribeTable(Layout& layout, const Change& change, const Feed& feed, bool 
 std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed, bool loose) {
   auto layout = std::make_unique<Layout>(line);
   layout->value = layout->exemplar.root();
-  if (feed.framing == Framing::kRecord) DescribeRecord(*layout);
+  if (feed.framing == Framing::kRecord) DescribeRecord(*layout, feed.facts != nullptr);
   const Change change = feed.format->describe(*layout);
   layout->operation = change.operation;
   if (change.operation == Operation::kTombstone &&

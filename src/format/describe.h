@@ -18,6 +18,7 @@ struct Feed {
   Framing framing = Framing::kValue;
   std::string table;  // For messages that do not name theirs.
   TableCatalog tables;
+  const FactBook* facts = nullptr;  // Set if the source frames its messages.
 };
 
 // The general path: parses one line, and works out its layout and schema. Throws if it is invalid.

@@ -108,6 +108,8 @@ struct Layout {
   // If not 0, the row is this one hole, and may have any of the columns in any order.
   Slot loose_row = 0;
 
+  // The source made the record.
+  bool framed = false;
   // The row is an update's, with no schema block, and may leave out what did not change.
   bool may_omit = false;
   // An update has an old row only if one of the old row's real columns changed.

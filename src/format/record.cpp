@@ -10,22 +10,18 @@
 namespace tailrace {
 namespace {
 
-constexpr auto kParts =
-    std::to_array<std::string_view>({"table", "topic", "key", "value", "headers"});
+constexpr auto kParts = std::to_array<std::string_view>(
+    {"table", "topic", "key", "key_encoding", "value", "headers", "facts"});
 constexpr auto kScalars =
     std::to_array<std::string_view>({"shard", "partition", "offset", "timestamp", "position"});
-constexpr Members kRecord = {"record.", kParts, kScalars};
+constexpr Members kRecord = {"record.", std::span(kParts).first(kParts.size() - 1), kScalars};
+constexpr Members kFramedRecord = {"record.", kParts, kScalars};
 
 // The members that every record of tailrace's has, in order.
 constexpr auto kAlwaysWritten = std::to_array<std::string_view>({"table", "shard", "key", "value"});
 
-struct Header {
-  std::string name;
-  json::Node value;
-};
-
 // A member of an object, or a [name, value] pair in a list, which lets a name repeat.
-Header HeaderOf(const json::Node& headers, const json::Node& child) {
+RecordHeader HeaderOf(const json::Node& headers, const json::Node& child) {
   if (headers.is_object()) return {child.name, child};
   const std::vector<json::Node> pair = json::Children(child);
   if (!child.is_array() || pair.size() != 2 || !pair[0].is_string()) {
@@ -54,11 +50,7 @@ void WriteMember(const Format& format, Encoding& out, std::string_view name) {
   const Layout& layout = out.layout();
   const json::Node& old = layout.record[name];
   if (name == "value") {
-    if (out.rendering() == Rendering::kTombstone) {
-      out.Literal("null");
-    } else {
-      format.encode(out);
-    }
+    EncodeValue(format, out);
   } else if (name == "key") {
     EncodeKey(out);
   } else if (name == "table" && !layout.schema.table.name.empty() &&
@@ -81,13 +73,37 @@ void WriteMember(const Format& format, Encoding& out, std::string_view name) {
 
 }  // namespace
 
-void DescribeRecord(Layout& layout) {
+std::vector<RecordHeader> KeptHeaders(Encoding& out) {
+  const json::Node& headers = out.layout().record["headers"];
+  std::vector<RecordHeader> kept;
+  for (const json::Node& child : json::Children(headers)) {
+    RecordHeader header = HeaderOf(headers, child);
+    if (KeepsHeader(out, header.name)) kept.push_back(std::move(header));
+  }
+  return kept;
+}
+
+void EncodeValue(const Format& format, Encoding& out) {
+  if (out.rendering() == Rendering::kTombstone) {
+    out.Literal("null");
+  } else {
+    format.encode(out);
+  }
+}
+
+void DescribeRecord(Layout& layout, bool framed) {
   layout.record = json::Object(layout.exemplar.root());
   const json::Object& record = layout.record;
   if (!record["value"].exists()) {
     Fail(
         "the line has no \"value\", so it is not a record. For bare messages, set framing: value "
         "on the source");
+  }
+  // What follows a value in the message must not pass for members of the record.
+  if (framed && record.members().back().name != "value") Fail("there is more after the value");
+  if (const json::Node& encoding = record["key_encoding"];
+      encoding.exists() && encoding.Text() != "text" && encoding.Text() != "base64") {
+    Fail(R"(the record's "key_encoding" must be "text" or "base64")");
   }
   for (const std::string_view name : {"table", "topic"}) {
     if (record[name].has_value() && !record[name].is_string()) {
@@ -97,7 +113,8 @@ void DescribeRecord(Layout& layout) {
   layout.key = record["key"];
   layout.value = record["value"];
   layout.topic = record["topic"].Text();
-  kRecord.MarkHoles(record, layout.exemplar);
+  layout.framed = framed;
+  (framed ? kFramedRecord : kRecord).MarkHoles(record, layout.exemplar);
 
   const json::Node& headers = record["headers"];
   if (headers.has_value() && !headers.is_nested()) HeaderOf(headers, headers);
@@ -123,10 +140,12 @@ void EncodeRecord(const Format& format, Encoding& out) {
   }
   out.Edit(
       record.node(), record.members(),
-      [&](const json::Node& member) { return out.Admits(kRecord, member); },
+      [&](const json::Node& member) {
+        return out.layout().framed ? member.name != "facts" : out.Admits(kRecord, member);
+      },
       [&](const json::Node& member) { WriteMember(format, out, member.name); },
       [&](bool any) {
-        if (out.rules().has_steps) add_missing(any);
+        if (out.rules().has_steps || out.layout().framed) add_missing(any);
       });
 }
 

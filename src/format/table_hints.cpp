@@ -8,8 +8,8 @@
 namespace tailrace {
 namespace {
 
-TableHints::OldRows ReadOldRows(const config::Node& node) {
-  TableHints::OldRows old_rows;
+OldRows ReadOldRows(const config::Node& node) {
+  OldRows old_rows;
   if (node.is_list()) {
     config::Texts(old_rows.columns).read(node);
   } else if (node.Text() == "full") {
@@ -62,10 +62,10 @@ void TableCatalog::Read(const config::Node& map) {
   std::ranges::stable_partition(entries_, [](const Entry& entry) { return entry.pattern.plain(); });
 }
 
-TableHints TableCatalog::Find(const TableName& table) const {
+TableHints TableCatalog::Find(const TableName& table, const std::optional<TableName>& root) const {
   TableHints merged;
   for (const auto& [pattern, hints] : entries_) {
-    if (!pattern.Matches(table)) continue;
+    if (!pattern.Matches(table) && !(root && pattern.Matches(*root))) continue;
     if (merged.key.empty()) merged.key = hints.key;
     if (!merged.old_rows) merged.old_rows = hints.old_rows;
     merged.types.insert(hints.types.begin(), hints.types.end());

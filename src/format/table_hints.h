@@ -7,17 +7,13 @@
 #include "base/names.h"
 #include "config/options.h"
 #include "config/pattern.h"
+#include "format/table_facts.h"
 #include "model/schema.h"
 
 namespace tailrace {
 
 // What the user says of a table that the feed does not.
 struct TableHints {
-  struct OldRows {
-    bool full = false;
-    std::vector<std::string> columns;
-  };
-
   std::vector<std::string> key;
   std::optional<OldRows> old_rows;
   NameMap<Type> types;
@@ -33,8 +29,9 @@ class TableCatalog {
   void Read(const config::Node& map);
 
   // Merges every entry that matches. Where they disagree a name wins over a true pattern, and
-  // then the first listed.
-  [[nodiscard]] TableHints Find(const TableName& table) const;
+  // then the first listed. A partition answers to its root too.
+  [[nodiscard]] TableHints Find(const TableName& table,
+                                const std::optional<TableName>& root = {}) const;
 
   // Whether an entry is spelt exactly so.
   [[nodiscard]] bool Names(std::string_view table) const;

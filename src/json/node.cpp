@@ -1,6 +1,7 @@
 #include "json/node.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "base/fail.h"
 #include "base/names.h"
@@ -51,6 +52,13 @@ Node ParseLine(std::string_view line) {
          *scan.end == '\r' ? ". Lines must end with a line feed, not a carriage return alone" : "");
   }
   return {{first, scan.end}, {}, first};
+}
+
+int64_t IntegerOf(const Node& node) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(node.begin(), node.end(), value);
+  if (error != std::errc() || end != node.end()) Fail("a number is missing");
+  return value;
 }
 
 std::vector<Node> Children(const Node& parent) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,6 +44,9 @@ class Unfinished : public Error {
 
 // The elements of an array or the members of an object, in order; nothing for any other value.
 [[nodiscard]] std::vector<Node> Children(const Node& parent);
+
+// Throws unless it is an integer that fits.
+[[nodiscard]] int64_t IntegerOf(const Node& node);
 
 // An object's members by name.
 class Object {

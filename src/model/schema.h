@@ -59,12 +59,15 @@ struct Schema {
   };
 
   TableName table;
-  std::optional<TableName> label;  // Another name that the message's record gives it.
+  std::optional<TableName>
+      label;  // Another name that the message's record gives it, or its root's.
   std::vector<Column> columns;
   Coverage coverage = Coverage::kComplete;
   std::vector<ColumnIndex> key;       // Empty if unknown.
   std::vector<std::string> declared;  // The columns that `types` lists, present or not.
   bool insert_only = false;
+  bool is_partition = false;  // Of the table that `label` names.
+  bool from_catalog = false;  // The database has said what its old rows hold.
 
   bool operator==(const Schema&) const = default;
   [[nodiscard]] uint64_t Fingerprint() const;

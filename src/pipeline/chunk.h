@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "base/buffer.h"
+#include "pipeline/tally.h"
 #include "sink/sink.h"
 #include "source/source.h"
 #include "transform/plan.h"
@@ -15,6 +17,7 @@ namespace tailrace {
 // Something about one event that depends on history, and so is left to the ordered stage.
 struct Note {
   enum class Kind : uint8_t {
+    kRefused,           // No row of its table can pass. Otherwise like a failure.
     kFailure,           // The event is bad. `value` indexes the chunk's failures.
     kSchema,            // A plan is used that the table's earlier schemas may speak against.
     kSubtable,          // A row goes to the subtable `name`, which may be new.
@@ -24,8 +27,9 @@ struct Note {
     kAlias,             // A tombstone for this row would be taken for one of table `name`.
     kTombstoneName,     // `value` is 1 if the tombstone's table is in doubt.
     kUnplaced,          // A tombstone lacks a column that a step needs.
-    kDeleteEverywhere,  // The event's messages have marks for the subtable or the shard.
-    kTruncate,          // Likewise.
+    kDeleteEverywhere,  // The event's messages have marks for the shard, and for the subtable if
+                        // their table is `name` itself.
+    kTruncate,          // Its message has marks for both.
   };
 
   Kind kind;
@@ -44,6 +48,8 @@ struct Chunk {
   uint64_t sequence = 0;
   size_t claimed_bytes = 0;
   Input input;
+  // An exception cost the chunk its input or its output.
+  std::exception_ptr fault;
 
   uint32_t lines = 0;
   uint32_t events = 0;
@@ -51,6 +57,7 @@ struct Chunk {
   std::vector<Message> messages;
   std::vector<Note> notes;
   std::vector<std::string> failures;
+  Tally tally;
   // Keeps alive the plans and destinations that these point to.
   std::shared_ptr<const void> referents;
 

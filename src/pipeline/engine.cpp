@@ -15,14 +15,14 @@
 
 #include "pipeline/arena_runner.h"
 #include "pipeline/worker.h"
+#include "service/runtime.h"
 
 namespace tailrace {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr size_t kMostBytesInFlight = size_t{64} << 20;
-constexpr auto kProgressInterval = std::chrono::milliseconds(100);
+constexpr auto kTickInterval = std::chrono::milliseconds(100);
+constexpr auto kKeepAliveInterval = std::chrono::seconds(1);
 
 struct QueueTraits : moodycamel::ConcurrentQueueDefaultTraits {
   // An idle stage sleeps at once: spinning would take a core from a worker.
@@ -44,38 +44,45 @@ Chunk* Take(Queue& queue) {
   return chunk;
 }
 
-std::string Describe(const std::exception& error) {
-  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return "out of memory";
-  const bool expected = dynamic_cast<const Error*>(&error) != nullptr;
-  return (expected ? "" : "internal error: ") + std::string(error.what());
+// `outage` is what an Outage means where it was thrown.
+Failure FailureOf(const std::exception_ptr& thrown, Failure::Kind outage) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Outage& error) {
+    return {outage, error.what()};
+  } catch (const ConfigError& error) {
+    return {Failure::Kind::kMistake, error.what()};
+  } catch (const Error& error) {
+    return {Failure::Kind::kError, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {Failure::Kind::kError, "out of memory"};
+  } catch (const std::exception& error) {
+    return {Failure::Kind::kError, std::string("internal error: ") + error.what()};
+  }
 }
 
 class Engine {
  public:
-  Engine(const Job& job, const Crew& crew, Source& source, Sink& sink,
-         const std::function<void(const Progress&)>& on_progress, Sequencer::Observer observer)
+  Engine(const Job& job, const Crew& crew, const Stages& stages)
       : job_(job),
         crew_(crew),
-        source_(source),
-        sink_(sink),
-        on_progress_(on_progress),
-        sequencer_(job, source, sink, std::move(observer)),
+        source_(stages.source),
+        sequencer_(stages.sequencer),
+        delivery_(stages.delivery),
+        on_tick_(stages.on_tick),
         chunks_for_each_wake_(ChunksForEachWake(job.settings.limits.chunk_bytes, crew.workers)),
         // The pool bounds memory, and a slow sink holds back the source by not returning chunks.
-        pool_(chunks_for_each_wake_ * (2 * size_t{crew.workers} + 1)) {
-    result_.tallies.resize(crew.workers);
-  }
+        pool_(chunks_for_each_wake_ * (2 * size_t{crew.workers} + 1)) {}
 
-  EngineResult Run() {
+  std::optional<Failure> Run() {
     {
       // Started before any thread is pinned, since they inherit their creator's CPUs.
       const std::jthread ordered([this] { Sequence(); });
       const std::jthread reader =
           source_.blocks() ? std::jthread([this] { Read(); }) : std::jthread();
-      RunCrew(crew_, [this](unsigned worker) { Work(worker); });
+      RunCrew(crew_, [this](unsigned /*worker*/) { Work(); });
     }
-    result_.totals = Totals();
-    return std::move(result_);
+    return std::move(failure_);
   }
 
  private:
@@ -83,11 +90,12 @@ class Engine {
   bool Claim(Chunk& chunk) {
     chunk.sequence = claimed_++;
     try {
+      if (reader_fault_) std::rethrow_exception(reader_fault_);
       source_.Claim(chunk.input);
-    } catch (const std::exception& error) {
-      chunk.input = {.last = true, .error = Describe(error)};
+    } catch (const std::exception&) {
+      chunk.fault = std::current_exception();
     }
-    const bool more = !chunk.input.last;
+    const bool more = !chunk.input.last && chunk.input.error.empty() && !chunk.fault;
     chunk.claimed_bytes = chunk.input.buffer.size();
     bytes_in_flight_ += chunk.claimed_bytes;
     claimed_queue_.enqueue(&chunk);
@@ -96,13 +104,25 @@ class Engine {
 
   void Read() {
     std::vector<Chunk*> spare;
-    while (Chunk* freed = Take(free_queue_)) {
+    while (Chunk* freed = AwaitFree()) {
       spare.push_back(freed);
       // A pool of huge messages would be too large, so then part of it rests.
       for (; !spare.empty() && bytes_in_flight_ < kMostBytesInFlight; spare.pop_back()) {
         if (!Claim(*spare.back())) return;
       }
     }
+  }
+
+  Chunk* AwaitFree() {
+    Chunk* chunk = nullptr;
+    while (!free_queue_.wait_dequeue_timed(chunk, kKeepAliveInterval)) {
+      try {
+        if (!reader_fault_) source_.KeepAlive();
+      } catch (const std::exception&) {
+        reader_fault_ = std::current_exception();
+      }
+    }
+    return chunk;
   }
 
   void Recycle(Chunk& chunk) {
@@ -115,22 +135,19 @@ class Engine {
     }
   }
 
-  void Work(unsigned index) {
+  void Work() {
     Worker worker(job_);
     Buffer own_buffer;
     // After a fault the worker's state is in doubt, so it only passes chunks on.
-    std::string fault;
+    std::exception_ptr fault;
     std::vector<Chunk*> done;
     for (Chunk* chunk = Take(claimed_queue_); chunk != nullptr;) {
       try {
-        if (fault.empty()) Transform(worker, *chunk, own_buffer);
-      } catch (const std::exception& error) {
-        fault = Describe(error);
+        if (!fault && !chunk->fault) Transform(worker, *chunk, own_buffer);
+      } catch (const std::exception&) {
+        fault = std::current_exception();
       }
-      if (!fault.empty()) {
-        chunk->Clear();
-        chunk->input.error = fault;
-      }
+      if (fault) chunk->fault = fault;
       done.push_back(chunk);
       // Waking the sequencer costs as much as a tenth of a chunk, so while there is more to do
       // it is woken for several at once.
@@ -141,12 +158,11 @@ class Engine {
       }
       if (!busy) chunk = Take(claimed_queue_);
     }
-    result_.tallies[index] = worker.TakeTally();
   }
 
   // What is loaded here goes into the worker's own buffer, which stays in its core's cache.
   void Transform(Worker& worker, Chunk& chunk, Buffer& own_buffer) const {
-    const bool borrows = chunk.input.buffer.capacity() == 0;
+    const bool borrows = !job_.keeps_input && chunk.input.buffer.capacity() == 0;
     if (borrows) std::swap(chunk.input.buffer, own_buffer);
     source_.Load(chunk.input);
     worker.Transform(chunk);
@@ -155,23 +171,35 @@ class Engine {
   }
 
   void Sequence() {
-    Attempt([this] { AcceptInOrder(); });
-    Attempt([this] { sink_.Close(/*complete=*/!result_.error); });
+    // After a sink's failure, nothing says what is durable.
+    if (Attempt([this] { AcceptInOrder(); })) Attempt([this] { delivery_.Checkpoint(); });
+    Attempt([this] { delivery_.Close(/*complete=*/!failure_); });
     source_.Abandon();
     free_queue_.enqueue(nullptr);
     for (unsigned i = 0; i < crew_.workers; ++i) claimed_queue_.enqueue(nullptr);
   }
 
   template <typename Action>
-  void Attempt(const Action& action) {
+  bool Attempt(const Action& action) {
     try {
       action();
-    } catch (const std::exception& error) {
-      // A sink that fails after a bad event has lost output, which the user must hear of too.
-      const std::string cause = Describe(error);
-      if (result_.error != cause) {
-        result_.error = result_.error ? *result_.error + '\n' + cause : cause;
-      }
+      return true;
+    } catch (const Halt& halt) {
+      Record({Failure::Kind::kError, halt.what()});
+      return true;
+    } catch (const std::exception&) {
+      Record(FailureOf(std::current_exception(), Failure::Kind::kSinkOutage));
+      return false;
+    }
+  }
+
+  // A sink that fails after a bad event has lost output, which the user must hear of too.
+  void Record(Failure failure) {
+    if (!failure_) {
+      failure_ = std::move(failure);
+    } else if (failure_->cause != failure.cause) {
+      failure_->kind = std::min(failure_->kind, failure.kind);
+      failure_->cause += '\n' + failure.cause;
     }
   }
 
@@ -185,35 +213,39 @@ class Engine {
         early[done->sequence % early.size()] = done;
       }
       Chunk& chunk = *std::exchange(slot, nullptr);
+      if (chunk.fault) return Record(FailureOf(chunk.fault, Failure::Kind::kSourceOutage));
       sequencer_.Accept(chunk);
+      if (chunk.input.error_may_pass)
+        return Record({Failure::Kind::kSourceOutage, chunk.input.error});
       if (chunk.input.last) return;
+      delivery_.Passed(chunk.input);
       Recycle(chunk);
     }
   }
 
   Chunk* AwaitDone() {
-    if (!on_progress_) return Take(done_queue_);
-    for (Chunk* chunk = nullptr;;) {
-      if (const Clock::time_point now = Clock::now(); now - last_progress_ >= kProgressInterval) {
-        last_progress_ = now;
-        on_progress_(Totals());
+    for (Chunk* chunk = nullptr; on_tick_ || delivery_.due();) {
+      const Clock::time_point now = Clock::now();
+      if (on_tick_ && now >= next_tick_) {
+        next_tick_ = now + kTickInterval;
+        if (!on_tick_()) on_tick_ = nullptr;
       }
-      if (done_queue_.wait_dequeue_timed(chunk, kProgressInterval)) return chunk;
+      if (delivery_.due() && now >= delivery_.due()) delivery_.Checkpoint();
+      const Clock::time_point never = Clock::time_point::max();
+      const Clock::time_point wake =
+          std::min(on_tick_ ? next_tick_ : never, delivery_.due().value_or(never));
+      if (wake != never && done_queue_.wait_dequeue_timed(chunk, wake - now)) return chunk;
     }
-  }
-
-  [[nodiscard]] Progress Totals() const {
-    Progress totals = sequencer_.progress();
-    totals.seconds = std::chrono::duration<double>(Clock::now() - start_).count();
-    return totals;
+    return Take(done_queue_);
   }
 
   const Job& job_;
   const Crew& crew_;
   Source& source_;
-  Sink& sink_;
-  const std::function<void(const Progress&)>& on_progress_;
-  Sequencer sequencer_;
+  Sequencer& sequencer_;
+  Delivery& delivery_;
+  std::function<bool()> on_tick_;
+  Clock::time_point next_tick_ = Clock::now() + kTickInterval;
 
   size_t chunks_for_each_wake_;
   std::vector<Chunk> pool_;
@@ -224,17 +256,14 @@ class Engine {
   std::atomic<size_t> bytes_in_flight_ = 0;
   bool more_to_claim_ = true;
 
-  Clock::time_point start_ = Clock::now();
-  Clock::time_point last_progress_ = start_;
-  EngineResult result_;
+  std::exception_ptr reader_fault_;
+  std::optional<Failure> failure_;
 };
 
 }  // namespace
 
-EngineResult RunEngine(const Job& job, const Crew& crew, Source& source, Sink& sink,
-                       const std::function<void(const Progress&)>& on_progress,
-                       Sequencer::Observer observer) {
-  return Engine(job, crew, source, sink, on_progress, std::move(observer)).Run();
+std::optional<Failure> RunEngine(const Job& job, const Crew& crew, const Stages& stages) {
+  return Engine(job, crew, stages).Run();
 }
 
 }  // namespace tailrace

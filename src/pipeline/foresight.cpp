@@ -28,8 +28,7 @@ void ReportCertainProblems(const Chain& chain, const Feed& feed, config::Documen
     // The real table may have a fuller name than this, and so be spared a step or get another.
     const bool exact = !table.space.empty() && feed.tables.Names(name);
     if (any_excludes && !exact) continue;
-    for (const Plan::Problem& problem :
-         chain.Compile(DeclaredSchema(table, feed), false).problems) {
+    for (const Plan::Problem& problem : chain.Compile(DeclaredSchema(table, feed)).problems) {
       const Chain::Link& link = links[problem.step];
       if (problem.kind == Plan::Problem::Kind::kLeakingOrder) {
         document.Report(link.place, problem.cause);

@@ -1,6 +1,7 @@
 #include "pipeline/job.h"
 
 #include <random>
+#include <utility>
 
 namespace tailrace {
 namespace {
@@ -12,18 +13,24 @@ uint64_t RandomSeed() {
 
 }  // namespace
 
-Job::Job(const Settings& all_settings, const PathTemplate& path)
+Job::Job(const Settings& all_settings, SinkType::Traits sink_traits, const FactBook* facts)
     : settings(all_settings),
       chain(settings.chain),
+      feed(settings.source.feed),
+      sink(std::move(sink_traits)),
+      outlet(settings.OutletOf(sink)),
+      writes_tombstones(outlet.keyed && sink.has_tombstones),
+      passes_nulls(chain.links().empty() && sink.has_tombstones),
       rules{
           !chain.links().empty(), chain.hides(), settings.source.keep,
           [&all_settings](const TableName& table) { return all_settings.chain.OutputName(table); }},
-      placeholder(settings.source.feed.format->has_placeholders
-                      ? Placeholder(settings.source.placeholder)
-                      : Placeholder()),
-      path_shows_shard(path.Has(PathTemplate::Name::kShard)),
+      placeholder(feed.format->has_placeholders ? Placeholder(settings.source.placeholder)
+                                                : Placeholder()),
       random_seed(RandomSeed()),
       prediction(chain.depends_on_shape() ? Decoder::Prediction::kShapes
-                                          : Decoder::Prediction::kShapesAndLooseRows) {}
+                                          : Decoder::Prediction::kShapesAndLooseRows) {
+  feed.facts = facts;
+  if (facts != nullptr) feed.framing = Framing::kRecord;
+}
 
 }  // namespace tailrace

@@ -5,24 +5,33 @@
 #include "format/decoder.h"
 #include "format/encoding.h"
 #include "format/placeholder.h"
+#include "format/table_facts.h"
 #include "pipeline/settings.h"
 
 namespace tailrace {
 
 // What all the stages of one run share. It never changes while they run.
 struct Job {
-  Job(const Settings& all_settings, const PathTemplate& path);
+  // `facts` are those of a source that frames its messages.
+  Job(const Settings& all_settings, SinkType::Traits sink_traits, const FactBook* facts = nullptr);
 
   const Settings& settings;
   const Chain& chain;
+  Feed feed;
+  SinkType::Traits sink;
+  Outlet outlet;
+  bool writes_tombstones;
+  bool passes_nulls;  // A message with no key and no value says nothing, but may be copied.
   EncodingRules rules;
   Placeholder placeholder;
-  bool path_shows_shard;
   uint64_t random_seed;
-  bool past_errors = false;  // For `check`, which reports them all.
   Decoder::Prediction prediction;
 
-  [[nodiscard]] bool shows_shard() const { return path_shows_shard || settings.keyed_output(); }
+  bool past_errors = false;    // A bad message may not end the run, so workers go on.
+  bool repeats_notes = false;  // Nor may a refused schema, so no note is taken as heard.
+  bool keeps_input = false;    // The ordered stage reads a chunk's text.
+
+  [[nodiscard]] bool shows_shard() const { return sink.names_shard || outlet.keyed; }
 };
 
 }  // namespace tailrace

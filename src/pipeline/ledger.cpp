@@ -86,7 +86,13 @@ void Remember(const Plan& plan, Ledger::Table& table) {
 
 Ledger::Table& Ledger::TableOf(const Plan& plan) {
   const auto [entry, is_new] = tables_.try_emplace(plan.source_name);
-  if (is_new) entry->second.name = plan.source_name;
+  if (is_new) {
+    entry->second.name = plan.source_name;
+    // Until a schema is admitted, only the names and the key are to be trusted.
+    entry->second.schema = plan.schema;
+    entry->second.schema.coverage = Coverage::kNoRow;
+    ++version_;
+  }
   return entry->second;
 }
 
@@ -105,21 +111,41 @@ void Ledger::Admit(const Plan& plan) {
   if (!table.proven && plan.unproven) throw Error(chain_.Describe(*plan.unproven));
   if (coverage == Coverage::kSparse) {
     // Rows of any shape may follow, so there is nothing more to learn.
-    table.proven = true;
+    if (!std::exchange(table.proven, true)) Keep(plan, table);
   } else {
     RefuseLikelyRename(plan, table);
     if (coverage != Coverage::kPartial) {
       Remember(plan, table);
+      Keep(plan, table);
     } else if (table.fingerprint) {
       RefuseUnplaceable(plan, table);
       table.partial_fits.insert(plan.fingerprint);
     } else if (!plan.unproven) {
+      if (!table.proven) Keep(plan, table);
       RememberColumns(plan, table);
     }
   }
   table.keyed = !plan.schema.insert_only || !plan.projection.key.empty();
   table.key_replaced = plan.projection.key_replaced;
   if (!plan.projection.split) AddSubtable(plan, "");
+}
+
+void Ledger::Keep(const Plan& plan, Table& table) {
+  table.schema = plan.schema;
+  table.guards_may_lapse = plan.guards_may_lapse && plan.schema.coverage != Coverage::kSparse;
+  ++version_;
+}
+
+void Ledger::Restore(const Plan& plan, const std::vector<std::string>& subtables,
+                     bool lost_subtables, bool placed_anew) {
+  const bool is_new = Find(plan) == nullptr;
+  Table& table = TableOf(plan);
+  // Under other steps, the schema may no longer prove that the table has the columns to hide.
+  if (is_new && !plan.unproven) Admit(plan);
+  if (is_new && placed_anew) table.fingerprint.reset();
+  if (!plan.projection.split) return;
+  for (const std::string& subtable : subtables) AddSubtable(plan, subtable);
+  table.lost_subtables |= lost_subtables;
 }
 
 void Ledger::RefuseLikelyRename(const Plan& plan, const Table& table) const {
@@ -162,7 +188,7 @@ void Ledger::CheckTombstoneName(const Plan& plan, bool in_doubt) const {
   if (in_doubt && Find(plan) == nullptr && plan.dropped_by == kNoStep && chain_.hides_by_table()) {
     Fail(
         "that name is only a guess for a tombstone that does not follow its delete, and no row has "
-        "had it. Give the record its full name as \"table\"");
+        "had it. Give the record its full name as \"table\", or set source.table");
   }
 }
 
@@ -177,7 +203,11 @@ void Ledger::AddSubtable(const Plan& plan, const std::string& subtable) {
   }
   std::vector<const Table*>& writers = writers_[OutputName(plan, subtable)];
   for (const Table* other : writers) {
-    if (!table.keyed || !other->keyed || (table.key_replaced && other->key_replaced)) {
+    // The partitions of one table share its key.
+    const bool are_siblings = plan.schema.is_partition && other->schema.is_partition &&
+                              plan.schema.label == other->schema.label;
+    if (!table.keyed || !other->keyed || (table.key_replaced && other->key_replaced) ||
+        are_siblings) {
       continue;
     }
     Fail(
@@ -188,6 +218,7 @@ void Ledger::AddSubtable(const Plan& plan, const std::string& subtable) {
   }
   writers.push_back(&table);
   table.subtables.insert(subtable);
+  ++version_;
   subtables_ += plan.projection.split ? 1 : 0;
 }
 

@@ -19,7 +19,11 @@ class Ledger {
  public:
   struct Table {
     std::string name;
-    bool proven = false;  // It has been seen to have the columns to hide.
+    // The latest schema that was remembered, from which a later run can learn all this again.
+    Schema schema;
+    bool guards_may_lapse = false;
+    bool lost_subtables = false;  // An earlier run may have written to others.
+    bool proven = false;          // It has been seen to have the columns to hide.
     bool keyed = false;
     bool key_replaced = false;
     // As routes have them. A table that is not split has one, with an empty name.
@@ -46,6 +50,15 @@ class Ledger {
   // Throws if a lone tombstone's table may not be the one that it was planned for.
   void CheckTombstoneName(const Plan& plan, bool in_doubt) const;
 
+  // Takes over what an earlier run knew. If the table is known, that is only its subtables.
+  // `placed_anew` lets the columns that place its rows differ from those of the schema.
+  void Restore(const Plan& plan, const std::vector<std::string>& subtables, bool lost_subtables,
+               bool placed_anew);
+
+  [[nodiscard]] const NameMap<Table>& tables() const { return tables_; }
+  // Changes whenever a table's schema or subtables do.
+  [[nodiscard]] uint64_t version() const { return version_; }
+
   // Null for a table that has not appeared.
   [[nodiscard]] const Table* Find(const Plan& plan) const;
   // Another source table whose rows have this output name, or null.
@@ -53,11 +66,13 @@ class Ledger {
 
  private:
   Table& TableOf(const Plan& plan);
+  void Keep(const Plan& plan, Table& table);
   void RefuseLikelyRename(const Plan& plan, const Table& table) const;
 
   const Chain& chain_;
   size_t most_subtables_;
   size_t subtables_ = 0;
+  uint64_t version_ = 0;
   NameMap<Table> tables_;
   NameMap<std::string> aliases_;
   NameMap<std::vector<const Table*>> writers_;  // By output name.

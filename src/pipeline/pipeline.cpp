@@ -1,75 +1,38 @@
 #include "tailrace/pipeline.h"
 
-#include "base/fail.h"
 #include "base/stop_signal.h"
-#include "pipeline/engine.h"
+#include "pipeline/supervisor.h"
 #include "pipeline/survey.h"
-#include "sink/file_sink.h"
 #include "source/file_source.h"
 
 namespace tailrace {
+namespace {
+
+// A source that is only looked at, and the job that the pipeline's own sink would make of it.
+struct Inspection {
+  Inspection(const config::Document& document, const Settings& settings, const SourceType& type,
+             const StopSignal& stop)
+      : runtime{stop, monitor, {}},
+        context(ContextFor(settings, runtime, facts)),
+        source(type.Open(context)),
+        job(settings, settings.sink.type->traits(), type.traits().frames ? &facts : nullptr),
+        scoreboard(document, settings.chain),
+        survey(settings.chain) {}
+
+  Monitor monitor{nullptr};
+  Runtime runtime;
+  FactBook facts;
+  SourceContext context;
+  std::unique_ptr<Source> source;
+  Job job;
+  Scoreboard scoreboard;
+  Survey survey;
+};
+
+}  // namespace
 
 struct Pipeline::State {
   explicit State(const std::filesystem::path& file) : document(file) { settings.Load(document); }
-
-  [[nodiscard]] OpenedSource Open(const std::filesystem::path& path) const {
-    return OpenFileSource(path, {settings.limits.chunk_bytes, settings.limits.message_bytes}, stop);
-  }
-
-  [[nodiscard]] PathTemplate OutputPath(const std::optional<std::string>& replacement) const {
-    if (!replacement) return settings.sink.path;
-    try {
-      if (replacement->empty()) Fail("the path is empty");
-      PathTemplate path(*replacement, {});
-      settings.CheckPath(path);
-      return path;
-    } catch (const Error& error) {
-      Fail<ConfigError>("-o: {}", error.what());
-    }
-  }
-
-  [[nodiscard]] TakenFiles FilesRead(const OpenedSource& input) const {
-    TakenFiles taken;
-    if (input.identity) taken.emplace(*input.identity, "the input");
-    const auto add = [&](const std::filesystem::path& path, std::string_view role) {
-      struct stat status = {};
-      if (::stat(path.c_str(), &status) != 0) return;
-      if (const auto identity = FileIdentity::Of(status)) {
-        taken.emplace(*identity, fmt::format("{} {}", role, path.string()));
-      }
-    };
-    for (const std::filesystem::path& path : document.files()) add(path, "the configuration's");
-    if (settings.source.path != "-") add(settings.source.path, "the pipeline's own input");
-    return taken;
-  }
-
-  [[nodiscard]] Summary Summarise(EngineResult result) const {
-    Summary summary{.totals = result.totals, .error = std::move(result.error)};
-    for (const Chain::Link& link : settings.chain.links()) {
-      summary.steps.push_back({std::string(link.kind->name), link.place.line});
-    }
-    Tally all;
-    for (Tally& tally : result.tallies) {
-      summary.moves += tally.moves;
-      all.matched_rules.merge(tally.matched_rules);
-      all.removed_members.merge(tally.removed_members);
-      for (size_t step = 0; step < tally.steps.size(); ++step) {
-        StepCounts& counts = summary.steps[step].counts;
-        counts.events += tally.steps[step].events;
-        counts.dropped += tally.steps[step].dropped;
-        counts.values += tally.steps[step].values;
-      }
-    }
-    summary.removed_members.assign(all.removed_members.begin(), all.removed_members.end());
-    for (config::RuleId id = 0; id < document.rules().size(); ++id) {
-      if (all.matched_rules.contains(id)) continue;
-      const config::Rule& rule = document.rules()[id];
-      summary.unmatched_rules.push_back(
-          fmt::format("{}: {} matched no {}", document.Describe(rule.place), Quoted(rule.text),
-                      rule.subject == config::Rule::Subject::kTable ? "table" : "column"));
-    }
-    return summary;
-  }
 
   config::Document document;
   Settings settings;
@@ -81,32 +44,37 @@ Pipeline::Pipeline(const std::filesystem::path& file) : state_(std::make_unique<
 Pipeline::~Pipeline() = default;
 
 Summary Pipeline::Run(const RunOptions& options) {
-  const Settings& settings = state_->settings;
-  if (options.workers && (*options.workers < 1 || *options.workers > Limits::kMostWorkers)) {
-    Fail<ConfigError>("the number of workers must be from 1 to {}", Limits::kMostWorkers);
-  }
-  const Crew crew = ChooseCrew(options.workers.value_or(settings.workers), settings.pinning,
-                               CpuAllowance::Read());
-  const PathTemplate path = state_->OutputPath(options.output);
-  const OpenedSource input = state_->Open(options.input.value_or(settings.source.path));
-  FileSink sink(path, state_->FilesRead(input), settings.limits.open_files);
-  const Job job(settings, path);
-  return state_->Summarise(RunEngine(job, crew, *input.source, sink, options.on_progress));
+  return Supervisor(state_->document, state_->settings, options, state_->stop).Run();
 }
 
 bool Pipeline::WritesToStdout(const RunOptions& options) const {
-  const PathTemplate path = state_->OutputPath(options.output);
-  return path.is_fixed() && path.Expand({}, kNoShard).path == "-";
+  return Wiring(state_->settings, options).sink().traits().file == "-";
 }
 
+LogFormat Pipeline::log_format() const { return state_->settings.log_format; }
+
 CheckReport Pipeline::Check(const std::string& sample) {
-  const OpenedSource input = state_->Open(sample);
-  Job job(state_->settings, state_->settings.sink.path);
-  job.past_errors = true;
+  const std::unique_ptr<SourceType> type = FileSourceAt(sample);
+  Inspection look(state_->document, state_->settings, *type, state_->stop);
+  look.job.past_errors = true;
   NullSink sink;
-  Survey survey(job.chain);
-  return survey.Finish(
-      state_->Summarise(RunEngine(job, Crew(), *input.source, sink, {}, survey.observer())));
+  History history(look.job, {});
+  Sequencer sequencer(look.job, *look.source, sink, history, look.scoreboard,
+                      look.survey.options());
+  Delivery delivery(*look.source, sink, nullptr, std::nullopt);
+  const std::optional<Failure> failure =
+      RunEngine(look.job, Crew(), {*look.source, sequencer, delivery});
+  Summary summary = look.scoreboard.Summarise();
+  if (failure) summary.error = failure->cause;
+  return look.survey.Finish(std::move(summary));
+}
+
+std::optional<CheckReport> Pipeline::CheckSource() {
+  const SourceType& type = *state_->settings.source.type;
+  if (!type.traits().database) return std::nullopt;
+  Inspection look(state_->document, state_->settings, type, state_->stop);
+  look.scoreboard.Add(look.survey.AddSamples(look.job, look.source->Samples()));
+  return look.survey.Finish(look.scoreboard.Summarise());
 }
 
 void Pipeline::Stop() noexcept { state_->stop.Raise(); }

@@ -6,6 +6,7 @@
 
 #include "format/connect.h"
 #include "format/derived_name.h"
+#include "format/parcel.h"
 #include "format/record.h"
 #include "json/strings.h"
 
@@ -22,7 +23,7 @@ constexpr size_t kBytesForEachEntry = 512;
 PlanCache::PlanCache(const Job& job, Tally& tally)
     : job_(job),
       tally_(tally),
-      decoder_(job.settings.source.feed, job.settings.limits.message_bytes, job.prediction) {}
+      decoder_(job.feed, job.settings.limits.message_bytes, job.prediction) {}
 
 bool PlanCache::full() const { return bytes_ + decoder_.bytes() > kMostBytes; }
 
@@ -50,7 +51,7 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
   recipe.destination =
       Destination(projection.table.Qualified(),
                   FollowRename(layout.topic, layout.schema.table, projection.table), true);
-  if (job_.path_shows_shard && projection.shards == 0) {
+  if (job_.sink.names_shard && !job_.sink.queue && projection.shards == 0) {
     recipe.recorded_shard = layout.exemplar.SlotOf(layout.record["shard"]);
   }
   recipe.needs_checks = job_.rules.has_steps && (plan.source_name.empty() || layout.scalar_key);
@@ -60,16 +61,15 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
   }
 
   const bool has_key = connect::Wrapped::OfKey(layout.key).payload.has_value();
-  const bool keyed_output = job_.settings.keyed_output();
   const bool key_needs_types =
       layout.untyped_key && std::ranges::any_of(layout.schema.key, [&](ColumnIndex column) {
         return layout.schema.columns[column].type.is_logical() &&
                (plan.routes || projection.columns[column].rewritten);
       });
-  recipe.keying = {.key_decides_place = plan.routes || (keyed_output && !has_key),
-                   .writes_tombstones = keyed_output && has_key,
+  recipe.keying = {.key_decides_place = plan.routes || (job_.outlet.keyed && !has_key),
+                   .writes_tombstones = job_.writes_tombstones && has_key,
                    .replaces_tombstones =
-                       !keyed_output || !plan.keys_place_rows || key_needs_types ||
+                       !job_.writes_tombstones || !plan.keys_place_rows || key_needs_types ||
                        ((layout.unnamed_in_record || layout.opaque_key) && job_.rules.has_steps)};
   recipe.tracks_key =
       has_key && !layout.schema.insert_only &&
@@ -98,7 +98,7 @@ CachedPlan& PlanCache::PlanFor(const Schema& schema) {
   for (auto [entry, end] = plans_.equal_range(fingerprint); entry != end; ++entry) {
     if (entry->second.plan.schema == schema) return entry->second;
   }
-  Plan plan = job_.chain.Compile(schema, job_.settings.keyed_output());
+  Plan plan = job_.chain.Compile(schema, job_.outlet);
   tally_.matched_rules.insert(plan.matched_rules.begin(), plan.matched_rules.end());
   bytes_ += sizeof(CachedPlan) + kBytesForEachEntry + kBytesForEachColumn * schema.columns.size();
   Noted* noted = &noted_[plan.source_name];
@@ -109,14 +109,15 @@ Program PlanCache::Compile(const Recipe& recipe, Rendering rendering) {
   static const Projection kNoTable;
   const Projection& projection =
       recipe.cached != nullptr ? recipe.cached->plan.projection : kNoTable;
-  const Format& format = *job_.settings.source.feed.format;
-  const bool keyed_output = job_.settings.keyed_output();
+  const Format& format = *job_.feed.format;
   // Without its key, a tombstone can be written only as a delete.
-  if (recipe.operation == Operation::kTombstone && !keyed_output) {
+  if (recipe.operation == Operation::kTombstone && !job_.writes_tombstones) {
     rendering = Rendering::kKeyOnlyDelete;
   }
   Encoding out(*recipe.layout, projection, rendering, job_.rules, tally_.removed_members);
-  if (keyed_output) {
+  if (job_.sink.queue) {
+    EncodeParcel(format, out);
+  } else if (job_.outlet.keyed) {
     EncodeRecord(format, out);
   } else {
     format.encode(out);

@@ -20,6 +20,10 @@ class RecentDeletes {
     set.front() = hash | 1;
   }
 
+  [[nodiscard]] bool Contains(uint64_t hash) const {
+    return !sets_.empty() && std::ranges::count(sets_[hash % kSets], hash | 1) > 0;
+  }
+
   // True if it was there.
   bool Remove(uint64_t hash) {
     if (sets_.empty()) return false;

@@ -31,6 +31,17 @@ std::string Section(std::string_view heading, std::string_view help = {}) {
   return Section(heading, help, [&](config::Options& options) { defaults.Declare(options); });
 }
 
+template <typename Kinds>
+std::string KindSections(const Kinds& kinds, std::string_view noun = {}) {
+  std::string sections;
+  for (const auto* kind : kinds) {
+    const auto made = kind->make();
+    sections += Section(fmt::format("### `{}`{}{}", kind->name, noun.empty() ? "" : " ", noun),
+                        kind->help, [&](config::Options& options) { made->Declare(options); });
+  }
+  return sections;
+}
+
 }  // namespace
 
 std::string Pipeline::Reference() {
@@ -41,17 +52,16 @@ std::string Pipeline::Reference() {
       "### An entry of `source.tables`",
       "Every entry that matches a table applies. Where they disagree, a plain name wins over a "
       "pattern, and then the first listed.");
+  page += KindSections(kSourceKinds, "source");
   page += Section<SinkSettings>("## `sink`");
+  page += KindSections(kSinkKinds, "sink");
+  page += Section<ErrorSettings>("## `on_error`");
+  page += Section<MetricsSettings>("## `metrics`");
   page += Section<Limits>("## `limits`");
   Chain::Link link{};
   page += Section("## `transforms`", "Every step but `rename` takes these keys.",
                   [&](config::Options& options) { link.DeclareSelection(options); });
-  for (const StepKind* kind : kStepKinds) {
-    const std::unique_ptr<Step> step = kind->make();
-    page += Section(fmt::format("### `{}`", kind->name), kind->help,
-                    [&](config::Options& options) { step->Declare(options); });
-  }
-  return page;
+  return page + KindSections(kStepKinds);
 }
 
 }  // namespace tailrace

@@ -14,10 +14,11 @@ namespace {
 using config::Field;
 using config::Node;
 
-Field FormatChoice(const Format*& target) {
-  std::vector<std::pair<std::string_view, const Format*>> choices;
-  choices.reserve(kFormats.size());
-  for (const Format* format : kFormats) choices.emplace_back(format->name, format);
+template <typename T, size_t kCount>
+Field NamedChoice(const T*& target, const std::array<const T*, kCount>& all) {
+  std::vector<std::pair<std::string_view, const T*>> choices;
+  choices.reserve(kCount);
+  for (const T* choice : all) choices.emplace_back(choice->name, choice);
   return config::Choice(target, choices);
 }
 
@@ -25,10 +26,24 @@ Field FramingChoice(Framing& target) {
   return config::Choice(target, {{"value", Framing::kValue}, {"record", Framing::kRecord}});
 }
 
-std::string ReadPath(const Node& node) {
-  std::string path = node.Text();
-  if (path.empty() || path.find('\0') != std::string::npos) Fail("expected a path, or \"-\"");
-  return path;
+// A source or a sink, whose other keys depend on its `type`.
+template <typename End, typename Kinds>
+void ReadEnd(const Node& map, End& end, const Kinds& kinds) {
+  const size_t earlier_mistakes = map.document().mistakes();
+  for (const auto& [key, value] : map.Entries()) {
+    if (key.Text() != "type") continue;
+    config::Options first;
+    first.Optional("type", NamedChoice(end.kind, kinds), "");
+    first.ReadEntry(key, value);
+    if (map.document().mistakes() > earlier_mistakes && end.kind == kinds.front()) return;
+  }
+  end.type = end.kind->make();
+  config::Options options;
+  end.Declare(options);
+  end.type->Declare(options);
+  if (!options.Read(map)) return;
+  end.type->Validate(options);
+  if constexpr (requires { end.Validate(options); }) end.Validate(options);
 }
 
 void ReadPinning(const Node& node, Pinning& pinning) {
@@ -47,16 +62,11 @@ void ReadPinning(const Node& node, Pinning& pinning) {
 }  // namespace
 
 void SourceSettings::Declare(config::Options& options) {
-  options.Optional("type", config::Choice(is_file, {{"file", true}}), "The kind of source.");
-  options.Optional("path",
-                   {"path", "-",
-                    [this](const Node& node) {
-                      path = ReadPath(node);
-                      if (path != "-") path = node.document().Resolve(path);
-                    }},
-                   "The file or named pipe to read. `-` is standard input.");
-  options.Optional("format", FormatChoice(feed.format), "What the messages are.");
-  options.Optional("framing", FramingChoice(feed.framing), "How a line holds a message.");
+  options.Optional("type", NamedChoice(kind, kSourceKinds), "The kind of source.");
+  options.Optional("format", NamedChoice(feed.format, kFormats), "What the messages are.");
+  options.Optional(
+      "framing", FramingChoice(feed.framing),
+      "How a line of a file holds a message. On another kind of source, it is for `-i`.");
   options.Optional("table", config::NonEmptyText(feed.table),
                    "The table of messages that do not name theirs. For `json`, it defaults to "
                    "`events`.");
@@ -70,23 +80,47 @@ void SourceSettings::Declare(config::Options& options) {
                    "The connector's `unavailable.value.placeholder`.");
 }
 
+void SourceSettings::Validate(const config::Options& options) const {
+  if (!type->traits().database) return;
+  if (feed.format != &kDebeziumFormat) {
+    options.Report("format", fmt::format("a {} source writes the debezium format", kind->name));
+  }
+  if (options.Given("placeholder")) {
+    options.Report("placeholder", fmt::format("a {} source writes Debezium's default", kind->name));
+  }
+}
+
+void SinkChoice::Declare(config::Options& options) {
+  options.Optional("type", NamedChoice(kind, kSinkKinds), "The kind of sink.");
+}
+
 void SinkSettings::Declare(config::Options& options) {
-  options.Optional("type", config::Choice(is_file, {{"file", true}}), "The kind of sink.");
-  options.Optional("path",
-                   {"path", "-",
-                    [this](const Node& node) {
-                      path = PathTemplate(ReadPath(node), node.document().Resolve({}));
-                      path_place = node.place();
-                    }},
-                   "The file to replace. `-` is standard output. It may hold `{table}`, `{shard}` "
-                   "and `{topic}`.");
-  options.Optional("format", FormatChoice(format), "The source's format.");
-  options.Optional("framing", FramingChoice(framing), "How a line holds a message.");
-  options.Optional("on_truncate",
-                   config::Choice(on_truncate, {{"stop", OnTruncate::kStop},
-                                                {"skip", OnTruncate::kSkip},
-                                                {"send", OnTruncate::kSend}}),
-                   "What to do with the truncate of a table that shares its output name.");
+  SinkChoice::Declare(options);
+  options.Optional("format", NamedChoice(format, kFormats), "The source's format.");
+  options.Optional(
+      "framing", FramingChoice(framing),
+      "How a line of a file holds a message. On another kind of sink, it is for `-o`.");
+  options.Optional("schemas", config::Flag(schemas),
+                   "Has a `postgres` source write schema blocks and Debezium's default encodings.");
+  options.Optional(
+      "on_truncate",
+      config::Choice(
+          on_truncate,
+          {{"stop", OnTruncate::kStop}, {"skip", OnTruncate::kSkip}, {"send", OnTruncate::kSend}}),
+      "What to do with a truncate that spans partitions, or whose table shares its output name.");
+}
+
+void ErrorSettings::Declare(config::Options& options) {
+  options.Required(
+      "dead_letter",
+      {"map", "", [this](const Node& node) { ReadEnd(node, dead_letter.emplace(), kSinkKinds); }},
+      "A sink for bad messages, which then do not stop the run. It takes `type` and that type's "
+      "keys.");
+  options.Optional(
+      "keep_raw",
+      {"boolean", "", [this](const Node& node) { config::Flag(keep_raw.emplace()).read(node); }},
+      "Whether a dead letter holds the message as it came. A pipeline that hides data must say. In "
+      "any other, it does.");
 }
 
 void Limits::Declare(config::Options& options) {
@@ -98,13 +132,34 @@ void Limits::Declare(config::Options& options) {
                    "The most subtables that `split` may make, over all tables.");
   options.Optional("open_files", config::Integer(open_files, 1, 1'000'000),
                    "The most output files open at once. Others are closed and opened again.");
+  options.Optional("checkpoint_ms", config::Integer(checkpoint_ms, 1, 3'600'000),
+                   "The longest that output waits for a checkpoint. Without it, 1000, or 100 with "
+                   "transactions.");
+  options.Optional("drain_seconds", config::Integer(drain_seconds, 1, 86'400),
+                   "How long a run waits for a queue after SIGTERM.");
 }
 
 void Settings::Declare(config::Options& options) {
-  options.Optional("source", config::Section(source), "Where the feed comes from.");
+  options.Optional("source",
+                   {"map", "", [this](const Node& node) { ReadEnd(node, source, kSourceKinds); }},
+                   "Where the feed comes from.");
   options.Optional("transforms", {"list", "", [this](const Node& node) { chain.Read(node); }},
                    "The steps, which apply in this order.");
-  options.Optional("sink", config::Section(sink), "Where the result goes.");
+  options.Optional("sink",
+                   {"map", "", [this](const Node& node) { ReadEnd(node, sink, kSinkKinds); }},
+                   "Where the result goes.");
+  options.Optional(
+      "state",
+      {"path", "",
+       [this](const Node& node) { state = node.document().Resolve(config::ReadPath(node)); }},
+      "The folder for checkpoints.");
+  options.Optional("on_error", config::Section(on_error),
+                   "Without it, a bad message stops the run.");
+  options.Optional("metrics", config::Section(metrics), "Metrics and health checks over HTTP.");
+  options.Optional(
+      "log_format",
+      config::Choice(log_format, {{"text", LogFormat::kText}, {"json", LogFormat::kJson}}),
+      "How a run writes to standard error.");
   options.Optional("limits", config::Section(limits), "Bounds on the input and on resources.");
   options.Optional("workers", config::Integer(workers, 1, Limits::kMostWorkers),
                    "Worker threads. Without it, one for each CPU that the affinity mask and the "
@@ -125,27 +180,68 @@ void Settings::Load(config::Document& document) {
   Declare(options);
   // What spans sections can be judged only once each of them is right.
   if (options.Read(root)) {
-    if (sink.format != nullptr && sink.format != source.feed.format) {
-      options.Report("sink", "the sink's format must be the source's; formats are not converted");
-    }
-    try {
-      CheckPath(sink.path);
-    } catch (const Error& error) {
-      document.Report(sink.path_place, error.what());
-    }
+    ReportMismatches(options);
     ReportCertainProblems(chain, source.feed, document);
   }
   document.ThrowMistakes();
 }
 
-void Settings::CheckPath(const PathTemplate& path) const {
-  if (source.feed.framing == Framing::kRecord) return;
-  if (path.Has(PathTemplate::Name::kTopic)) {
-    Fail("the path holds {{topic}}, but only a source with framing: record has topics");
+void Settings::ReportMismatches(const config::Options& options) const {
+  const SourceType::Traits from = source.type->traits();
+  const SinkType::Traits to = sink.type->traits();
+  if (sink.format != nullptr && sink.format != source.feed.format) {
+    options.Report("sink", "the sink's format must be the source's; formats are not converted");
+  }
+  if (sink.schemas && !from.database) {
+    options.Report("sink",
+                   "`schemas` is for a postgres source. Other feeds keep the blocks they have");
+  }
+  if (to.best == Guarantee::kTransaction && !from.consumer_group) {
+    options.Report("sink",
+                   "exactly_once needs a kafka source, whose offsets a transaction can hold");
+  }
+  if (from.needs_state && state.empty()) {
+    options.Report(
+        "source",
+        fmt::format(
+            "a {} source needs a folder for its position. Add `state: DIR` at the top level",
+            source.kind->name));
+  }
+  if (!from.can_resume && !state.empty()) {
+    options.Report("state", "standard input and pipes cannot be read again, so they have no state");
+  }
+  try {
+    CheckNames(from, to);
+  } catch (const Error& error) {
+    options.Report("sink", error.what());
+  }
+  if (!on_error.dead_letter) return;
+  const SinkType::Traits letters = on_error.dead_letter->type->traits();
+  if (!on_error.keep_raw && chain.hides()) {
+    options.Report("on_error",
+                   "the pipeline hides data, and a raw message would show it. Say whether dead "
+                   "letters may hold one, with keep_raw: true or false");
+  }
+  if (letters.names_shard || letters.names_topic || letters.best == Guarantee::kTransaction) {
+    options.Report("on_error", "dead letters cannot have {shard}, {topic} or exactly_once");
+  }
+  if (!letters.file.empty() && letters.file == to.file) {
+    options.Report("on_error", "dead letters need another path than the sink's");
+  }
+}
+
+void Settings::CheckNames(const SourceType::Traits& from, const SinkType::Traits& to) const {
+  const bool recorded = source.feed.framing == Framing::kRecord && !from.frames;
+  const std::string_view name = to.queue ? "topic" : "path";
+  if (to.names_topic && !recorded && !from.frames) {
+    Fail(
+        "the {} holds {{topic}}, but only Kafka, PostgreSQL and a file with framing: record have "
+        "topics",
+        name);
   }
   const auto shards = [](const Chain::Link& link) { return link.kind->name == "shard"; };
-  if (path.Has(PathTemplate::Name::kShard) && std::ranges::none_of(chain.links(), shards)) {
-    Fail("the path holds {{shard}}, but the pipeline has no `shard` step");
+  if (to.names_shard && (!recorded || to.queue) && std::ranges::none_of(chain.links(), shards)) {
+    Fail("the {} holds {{shard}}, but the pipeline has no `shard` step", name);
   }
 }
 

@@ -2,37 +2,56 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "config/document.h"
 #include "config/options.h"
+#include "connectors/connectors.h"
 #include "format/describe.h"
 #include "format/placeholder.h"
-#include "sink/path_template.h"
+#include "pipeline/metrics.h"
 #include "transform/chain.h"
 
 namespace tailrace {
 
 struct SourceSettings {
-  bool is_file = true;
-  std::filesystem::path path = "-";
+  const SourceKind* kind = kSourceKinds.front();
+  std::unique_ptr<SourceType> type = kind->make();
   Feed feed;
   std::vector<std::string> keep;
   std::string placeholder{Placeholder::kDefaultText};
 
+  // The keys that every kind has.
+  void Declare(config::Options& options);
+  void Validate(const config::Options& options) const;
+};
+
+// A sink, with nothing said of what it carries.
+struct SinkChoice {
+  const SinkKind* kind = kSinkKinds.front();
+  std::unique_ptr<SinkType> type = kind->make();
+
   void Declare(config::Options& options);
 };
 
-struct SinkSettings {
+struct SinkSettings : SinkChoice {
   enum class OnTruncate : uint8_t { kStop, kSkip, kSend };
 
-  bool is_file = true;
-  PathTemplate path;
-  config::Place path_place;
   const Format* format = nullptr;
   Framing framing = Framing::kValue;
+  bool schemas = false;
   OnTruncate on_truncate = OnTruncate::kStop;
+
+  void Declare(config::Options& options);
+};
+
+// `on_error`
+struct ErrorSettings {
+  std::optional<SinkChoice> dead_letter;
+  std::optional<bool> keep_raw;
 
   void Declare(config::Options& options);
 };
@@ -44,6 +63,8 @@ struct Limits {
   size_t chunk_bytes = size_t{256} << 10;
   size_t subtables = 100'000;
   size_t open_files = 512;
+  unsigned checkpoint_ms = 0;
+  unsigned drain_seconds = 20;
 
   void Declare(config::Options& options);
 };
@@ -60,6 +81,10 @@ struct Settings {
   SourceSettings source;
   Chain chain;
   SinkSettings sink;
+  std::filesystem::path state;
+  ErrorSettings on_error;
+  MetricsSettings metrics;
+  LogFormat log_format = LogFormat::kText;
   Limits limits;
   unsigned workers = 0;
   Pinning pinning;
@@ -69,10 +94,16 @@ struct Settings {
   // Throws ConfigError with every mistake that can be known without input.
   void Load(config::Document& document);
 
-  // Throws if the path holds a name that nothing in the pipeline gives.
-  void CheckPath(const PathTemplate& path) const;
+  // Throws if the sink's path or topic holds a name that nothing in the pipeline gives.
+  void CheckNames(const SourceType::Traits& from, const SinkType::Traits& to) const;
 
-  [[nodiscard]] bool keyed_output() const { return sink.framing == Framing::kRecord; }
+  [[nodiscard]] Outlet OutletOf(const SinkType::Traits& to) const {
+    return {.keyed = to.queue || sink.framing == Framing::kRecord,
+            .merges_shards = to.queue && !to.names_shard};
+  }
+
+ private:
+  void ReportMismatches(const config::Options& options) const;
 };
 
 }  // namespace tailrace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "transform/router.h"
 
 namespace tailrace {
@@ -20,15 +21,51 @@ void MergeColumns(TableReport& into, const TableReport& from) {
   }
 }
 
+// The catalog is sure of what old rows hold, so what would be a risk on a sample is an error.
+void RequireWorkable(const Chain& chain, const Plan& plan, Ledger& ledger) try {
+  if (!plan.problems.empty()) throw Error(chain.Problems(plan));
+  if (!plan.schema.insert_only && !plan.needs_old_value.empty()) {
+    throw Error(ExplainUnknownOldRow(chain, plan, plan.needs_old_value.front()));
+  }
+  ledger.Admit(plan);
+} catch (const Error& error) {
+  Fail("table {}: {}", Quoted(plan.source_name), error.what());
+}
+
 }  // namespace
 
-Sequencer::Observer Survey::observer() {
-  return {[this](const Plan& plan) { AddPlan(plan); },
-          [this](const std::string& place, const std::string& cause) {
-            if (causes_.size() < kMostErrors && causes_.insert(cause).second) {
-              report_.errors.push_back(place + ": " + cause);
-            }
-          }};
+Sequencer::Options Survey::options() {
+  return {[this](const BadMessage& message) {
+            AddError(message.origin.place, message.What());
+            return true;
+          },
+          [this](const Plan& plan) { AddPlan(plan); }};
+}
+
+void Survey::AddError(const std::string& place, const std::string& cause) {
+  if (causes_.size() < kMostErrors && causes_.insert(cause).second) {
+    report_.errors.push_back(place + ": " + cause);
+  }
+}
+
+Tally Survey::AddSamples(const Job& job, const std::vector<std::string>& samples) {
+  report_.from_catalog = true;
+  Ledger ledger(chain_, job.settings.limits.subtables);
+  Tally tally;
+  for (const std::string& sample : samples) {
+    const Buffer line(sample.ends_with('\n') ? sample : sample + '\n');
+    try {
+      const std::unique_ptr<Layout> layout = tailrace::Describe(line.view(), job.feed);
+      const Plan plan = chain_.Compile(layout->schema, job.outlet);
+      tally.matched_rules.insert(layout->matched_rules.begin(), layout->matched_rules.end());
+      tally.matched_rules.insert(plan.matched_rules.begin(), plan.matched_rules.end());
+      AddPlan(plan);
+      RequireWorkable(chain_, plan, ledger);
+    } catch (const Error& error) {
+      if (report_.errors.size() < kMostErrors) report_.errors.emplace_back(error.what());
+    }
+  }
+  return tally;
 }
 
 void Survey::AddPlan(const Plan& plan) {
@@ -70,7 +107,7 @@ TableReport Survey::Describe(const Plan& plan) const {
       table.skipped_steps.push_back(chain_.links()[step].label);
     }
   }
-  if (!plan.schema.insert_only && !plan.needs_old_value.empty()) {
+  if (!plan.schema.insert_only && !plan.schema.from_catalog && !plan.needs_old_value.empty()) {
     table.risks.push_back("An update or delete would stop the run: " +
                           ExplainUnknownOldRow(chain_, plan, plan.needs_old_value.front()));
   }

@@ -11,16 +11,19 @@
 
 namespace tailrace {
 
-// Gathers what `check` reports, by watching a run.
+// Gathers what `check` reports, by watching a run or from a catalog.
 class Survey {
  public:
   explicit Survey(const Chain& chain) : chain_(chain) {}
 
-  [[nodiscard]] Sequencer::Observer observer();
+  [[nodiscard]] Sequencer::Options options();
+  // Plans the tables that a source lists, and returns what the rules matched.
+  Tally AddSamples(const Job& job, const std::vector<std::string>& samples);
   [[nodiscard]] CheckReport Finish(Summary summary);
 
  private:
   void AddPlan(const Plan& plan);
+  void AddError(const std::string& place, const std::string& cause);
   [[nodiscard]] TableReport Describe(const Plan& plan) const;
 
   const Chain& chain_;

@@ -10,7 +10,7 @@
 
 namespace tailrace {
 
-// What one worker adds to the summary.
+// What one chunk adds to the summary.
 struct Tally {
   std::vector<StepCounts> steps;
   uint64_t moves = 0;

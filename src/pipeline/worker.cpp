@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
 #include <charconv>
 #include <numeric>
 #include <utility>
@@ -11,14 +12,6 @@
 
 namespace tailrace {
 namespace {
-
-std::string Problems(const Chain& chain, const Plan& plan) {
-  std::string text;
-  for (const Plan::Problem& problem : plan.problems) {
-    text += (text.empty() ? "" : "\n  ") + chain.Describe(problem);
-  }
-  return text;
-}
 
 // Throws unless the steps can be sure which table and key a message has.
 void CheckIdentity(const Layout& layout, const char* input, const kernels::Token* tokens) {
@@ -57,11 +50,6 @@ Worker::Worker(const Job& job)
   workspace_.counts.resize(job.chain.links().size());
 }
 
-Tally Worker::TakeTally() {
-  tally_.steps = workspace_.counts;
-  return std::move(tally_);
-}
-
 void Worker::Transform(Chunk& chunk) {
   if (cache_ == nullptr || cache_->full()) cache_ = std::make_shared<PlanCache>(job_, tally_);
   chunk_ = &chunk;
@@ -73,6 +61,16 @@ void Worker::Transform(Chunk& chunk) {
   LoadBatches();
   RunSteps();
   Encode();
+  HandOverTally();
+}
+
+void Worker::HandOverTally() {
+  Tally& tally = chunk_->tally;
+  tally.steps = workspace_.counts;
+  std::ranges::fill(workspace_.counts, StepCounts());
+  tally.moves = std::exchange(tally_.moves, 0);
+  tally.matched_rules = std::exchange(tally_.matched_rules, {});
+  tally.removed_members = std::exchange(tally_.removed_members, {});
 }
 
 void Worker::Decode() {
@@ -170,13 +168,17 @@ inline bool Worker::EncodeEvent(const Event& event) {
       EncodeTableEvent(event);
     } else if (recipe.operation == Operation::kStatement && job_.rules.hides) {
       tally_.removed_members.insert("DDL and logical messages");
-    } else if (recipe.operation != Operation::kEmpty || !job_.rules.has_steps) {
+    } else if (recipe.operation != Operation::kEmpty || job_.passes_nulls) {
       Write(event, Rendering::kSame, Route());
     }
   } catch (const Error& error) {
     writer_.Rewind(mark);
     chunk_->messages.resize(first_message_);
-    AddNote(Note::Kind::kFailure, event).value = chunk_->failures.size();
+    // In plain JSON, a problem may be that of one row's fields.
+    const bool refused = recipe.cached != nullptr && !recipe.cached->plan.problems.empty() &&
+                         recipe.layout->schema.coverage != Schema::Coverage::kSparse;
+    AddNote(refused ? Note::Kind::kRefused : Note::Kind::kFailure, event).value =
+        chunk_->failures.size();
     chunk_->failures.emplace_back(error.what());
     // A tombstone may yet be absorbed, and its failure with it.
     return recipe.operation == Operation::kTombstone;
@@ -196,13 +198,13 @@ inline void Worker::EncodeTableEvent(const Event& event) {
     CheckIdentity(*recipe.layout, chunk_->input.text.data(),
                   cache_->decoder().tokens(event.message));
   }
-  if (IsNews(cached, chunk_->sequence)) AddNote(Note::Kind::kSchema, event);
+  if (IsNews(cached, chunk_->sequence) || job_.repeats_notes) AddNote(Note::Kind::kSchema, event);
   if (!recipe.reader) [[unlikely]] {
     if (plan.dropped_by != kNoStep) {
       ++workspace_.counts[plan.dropped_by].dropped;
       return;
     }
-    if (!plan.problems.empty()) throw Error(Problems(job_.chain, plan));
+    if (!plan.problems.empty()) throw Error(job_.chain.Problems(plan));
     Write(event, Rendering::kSame,
           {.shard = plan.projection.shards > 0 ? kEveryShard : kNoShard,
            .every_subtable = plan.projection.split});
@@ -224,7 +226,8 @@ inline void Worker::EncodeTableEvent(const Event& event) {
   if (outcome.count == 0) {
     ++workspace_.counts[outcome.dropped_by].dropped;
   } else if (first.everywhere() && !first.dropped()) [[unlikely]] {
-    AddNote(Note::Kind::kDeleteEverywhere, event);
+    Note& note = AddNote(Note::Kind::kDeleteEverywhere, event);
+    if (first.every_subtable) note.name = &recipe.destination.table;
   }
   tally_.moves += outcome.moved ? 1 : 0;
 }
@@ -263,12 +266,12 @@ inline void Worker::Write(const Event& event, Rendering rendering, const Route& 
 
   // Its bytes get their address once they are copied.
   Message& message = chunk_->messages.emplace_back();
-  message = {{input, writer_.mark().bytes - start}, &recipe.destination, route.shard};
+  message = {{input, writer_.mark().bytes - start}, &recipe.destination, route.shard, event.line};
   if (cached != nullptr && cached->plan.projection.split && !route.every_subtable) {
     auto& [name, subtable] = cache_->SubtableFor(recipe, route.subtable);
     message.destination = &subtable.destination;
     if (!subtable.noted) AddNote(Note::Kind::kSubtable, event).name = &name;
-    subtable.noted = recipe.operation != Operation::kTombstone;
+    subtable.noted = recipe.operation != Operation::kTombstone && !job_.repeats_notes;
   }
   if (recipe.recorded_shard != 0) {
     const std::string_view digits = tokens[recipe.recorded_shard].In(input);

@@ -22,8 +22,6 @@ class Worker {
 
   void Transform(Chunk& chunk);
 
-  [[nodiscard]] Tally TakeTally();
-
  private:
   struct Event {
     Recipe* recipe;  // Null if the line is bad.
@@ -38,6 +36,7 @@ class Worker {
   void LoadBatches();
   void RunSteps();
   void Encode();
+  void HandOverTally();
 
   // False if the run stops at this event.
   bool EncodeEvent(const Event& event);

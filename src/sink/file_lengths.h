@@ -12,6 +12,9 @@ struct FileLengths {
   std::map<std::filesystem::path, uint64_t> synced;  // By absolute path.
   // Told of a file before its first write, which may come long before a checkpoint.
   std::function<void(const std::filesystem::path&, uint64_t length)> on_new_file;
+
+  // Throws ConfigError if a file has become shorter, unless that is accepted.
+  void CutBack(bool accept_shorter);
 };
 
 }  // namespace tailrace

@@ -24,12 +24,13 @@ size_t SpareDescriptors() {
 
 }  // namespace
 
-FileSink::FileSink(PathTemplate path, TakenFiles taken, size_t most_open)
+FileSink::FileSink(PathTemplate path, const SinkContext& context)
     : path_(std::move(path)),
-      taken_(std::move(taken)),
-      most_open_(std::min(most_open, SpareDescriptors())),
-      by_shard_(path_.Has(PathTemplate::Name::kShard)) {
-  if (!path_.is_fixed()) return;
+      taken_(context.taken),
+      mode_{context.keeps_content, context.lengths},
+      most_open_(std::min(context.open_files, SpareDescriptors())),
+      by_shard_(path_.name().Has(NameTemplate::Name::kShard)) {
+  if (!path_.name().is_fixed()) return;
   try {
     only_ = &TargetAt(path_.Expand({}, kNoShard));
   } catch (const Error& error) {
@@ -54,7 +55,8 @@ FileSink::Target& FileSink::TargetOf(const Message& message) {
 
 FileSink::Target& FileSink::TargetAt(const PathTemplate::Expansion& expansion) {
   const auto& [path, values] = expansion;
-  const auto [entry, is_new] = targets_.try_emplace(path, Target{OutputFile(path), values, {}});
+  const auto [entry, is_new] =
+      targets_.try_emplace(path, Target{OutputFile(path, mode_), values, {}});
   Target& target = entry->second;
   if (target.values != values) {
     Fail(
@@ -106,6 +108,7 @@ void FileSink::WritePending(Target& target) {
 
 void FileSink::WriteNow(Target& target, std::string_view lines) {
   OpenTarget(target);
+  if (!std::exchange(target.unsynced, true)) unsynced_.push_back(&target);
   target.file.Write(lines);
 }
 
@@ -123,6 +126,15 @@ void FileSink::Flush() {
   }
   buffer_bytes_ = 0;
   if (failure) std::rethrow_exception(failure);
+}
+
+void FileSink::Sync() {
+  Flush();
+  for (Target* target : std::exchange(unsynced_, {})) {
+    OpenTarget(*target);
+    target->file.Sync();
+    target->unsynced = false;
+  }
 }
 
 void FileSink::Close(bool complete) {

@@ -9,7 +9,7 @@
 
 #include "sink/output_file.h"
 #include "sink/path_template.h"
-#include "sink/sink.h"
+#include "sink/sink_type.h"
 
 namespace tailrace {
 
@@ -18,10 +18,11 @@ namespace tailrace {
 class FileSink final : public Sink {
  public:
   // Opens a fixed path at once, and throws ConfigError if it cannot.
-  FileSink(PathTemplate path, TakenFiles taken, size_t most_open);
+  FileSink(PathTemplate path, const SinkContext& context);
 
   void Write(std::span<const Message> messages) override;
   void Flush() override;
+  void Sync() override;
   void Close(bool complete) override;
 
  private:
@@ -30,6 +31,7 @@ class FileSink final : public Sink {
     std::string values;
     std::string pending;
     bool waiting = false;
+    bool unsynced = false;
   };
 
   Target& TargetOf(const Message& message);
@@ -40,7 +42,8 @@ class FileSink final : public Sink {
   void WriteNow(Target& target, std::string_view lines);
 
   PathTemplate path_;
-  TakenFiles taken_;
+  TakenFiles& taken_;
+  OutputFile::Mode mode_;
   size_t most_open_;
   bool by_shard_;
 
@@ -48,6 +51,7 @@ class FileSink final : public Sink {
   std::unordered_map<uint64_t, Target*> known_;  // By the hash of a destination and shard.
   Target* only_ = nullptr;
   std::deque<Target*> open_;
+  std::vector<Target*> unsynced_;
   std::vector<Target*> waiting_;  // Those that have had lines pending since the last flush.
   size_t buffer_bytes_ = 0;       // What their buffers take.
 };

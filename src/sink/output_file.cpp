@@ -1,8 +1,10 @@
 #include "sink/output_file.h"
 
 #include <fcntl.h>
-#include <poll.h>
 
+#include <algorithm>
+
+#include "base/durable.h"
 #include "base/fail.h"
 
 namespace tailrace {
@@ -13,7 +15,7 @@ void OutputFile::Open(TakenFiles& taken) {
   } else {
     std::error_code ignored;  // Opening reports it.
     if (!opened_before_) std::filesystem::create_directories(path_.parent_path(), ignored);
-    const int how = opened_before_ ? O_APPEND : O_CREAT;
+    const int how = (opened_before_ ? 0 : O_CREAT) | (opened_before_ || is_synced() ? O_APPEND : 0);
     file_ = File(::open(path_.c_str(), O_WRONLY | O_CLOEXEC | how, 0666));
   }
   if (!file_.is_open()) FailWrite(SystemCause());
@@ -26,29 +28,59 @@ void OutputFile::Open(TakenFiles& taken) {
       file_.Close();
       FailWrite(fmt::format("it is the same file as {}. Choose another path", entry->second));
     }
-    holds_old_content_ = !is_standard() && status.st_size > 0;
+    if (!is_standard()) Adopt(status.st_size);
   }
   opened_before_ = true;
 }
 
-void OutputFile::Write(std::string_view lines) {
-  if (std::exchange(holds_old_content_, false) && ::ftruncate(file_.descriptor(), 0) != 0) {
-    FailWrite(SystemCause());
+// Decides what becomes of the content that a regular file has.
+void OutputFile::Adopt(uint64_t size) {
+  name_is_synced_ = false;
+  const uint64_t kept = mode_.appends ? WholeLines(size) : 0;
+  if (mode_.lengths != nullptr) {
+    const auto [entry, is_new] = mode_.lengths->synced.try_emplace(
+        std::filesystem::absolute(path_).lexically_normal(), kept);
+    synced_length_ = &entry->second;
+    if (!is_new) return;
+    mode_.lengths->on_new_file(entry->first, kept);
   }
-  for (size_t done = 0; done < lines.size();) {
-    const ssize_t count = ::write(file_.descriptor(), lines.data() + done, lines.size() - done);
-    if (count >= 0) {
-      done += count;
-    } else if (errno == EAGAIN) {
-      pollfd writable{file_.descriptor(), POLLOUT, 0};
-      ::poll(&writable, 1, -1);
-    } else if (errno != EINTR) {
-      const std::string cause =
-          errno == EPIPE ? "the reader closed the pipe (broken pipe)" : SystemCause();
-      RemoveTornLine(lines.substr(0, done));
-      FailWrite(cause);
+  holds_old_content_ = !is_synced() && size > 0;
+  if (is_synced() && kept < size) Cut(kept);
+}
+
+// A run that was killed may have left part of a line.
+uint64_t OutputFile::WholeLines(uint64_t size) const {
+  const File reader(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string block(size_t{16} << 10, '\0');
+  while (size > 0) {
+    const size_t count = std::min<uint64_t>(size, block.size());
+    size -= count;
+    if (::pread(reader.descriptor(), block.data(), count, static_cast<off_t>(size)) < 0) {
+      FailWrite("its end cannot be read");
     }
+    if (const size_t whole = block.rfind('\n', count - 1) + 1; whole > 0) return size + whole;
   }
+  return 0;
+}
+
+void OutputFile::Cut(uint64_t size) const {
+  if (::ftruncate(file_.descriptor(), static_cast<off_t>(size)) != 0) FailWrite(SystemCause());
+}
+
+void OutputFile::Write(std::string_view lines) {
+  if (std::exchange(holds_old_content_, false)) Cut(0);
+  const size_t done = file_.Write(lines);
+  if (done == lines.size()) return;
+  const std::string cause =
+      errno == EPIPE ? "the reader closed the pipe (broken pipe)" : SystemCause();
+  RemoveTornLine(lines.substr(0, done));
+  FailWrite(cause);
+}
+
+void OutputFile::Sync() {
+  if (!file_.Sync()) FailWrite(SystemCause());
+  if (!std::exchange(name_is_synced_, true)) SyncFolders(path_);
+  if (synced_length_ != nullptr) *synced_length_ = file_.Status().st_size;
 }
 
 void OutputFile::RemoveTornLine(std::string_view written) const {

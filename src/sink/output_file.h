@@ -6,17 +6,23 @@
 #include <string_view>
 
 #include "base/file.h"
+#include "sink/file_lengths.h"
 
 namespace tailrace {
 
 // Files that a run reads or has written, each with the words for it. None may become an output.
 using TakenFiles = std::map<FileIdentity, std::string>;
 
-// A file of lines. What it held before stays until the first write, and a failed write leaves no
-// part of a line behind. "-" is standard output.
+// A file of lines. Unless it is appended to, what it held before stays until the first write. A
+// failed write leaves no part of a line behind. "-" is standard output.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path) : path_(std::move(path)) {}
+  struct Mode {
+    bool appends;
+    FileLengths* lengths;  // May be null. A file that it lists is always appended to.
+  };
+
+  OutputFile(std::filesystem::path path, Mode mode) : path_(std::move(path)), mode_(mode) {}
 
   // Opens it, for the first time or again after Close. Throws if that fails or the file is taken.
   void Open(TakenFiles& taken);
@@ -24,17 +30,25 @@ class OutputFile {
 
   // `lines` are whole. With none, it only empties what the file held before.
   void Write(std::string_view lines);
+  void Sync();
   void Close();
 
  private:
   [[nodiscard]] bool is_standard() const { return path_ == "-"; }
+  [[nodiscard]] bool is_synced() const { return mode_.appends || mode_.lengths != nullptr; }
+  void Adopt(uint64_t size);
+  [[nodiscard]] uint64_t WholeLines(uint64_t size) const;
+  void Cut(uint64_t size) const;
   [[noreturn]] void FailWrite(std::string_view cause) const;
   void RemoveTornLine(std::string_view written) const;
 
   std::filesystem::path path_;
+  Mode mode_;
   File file_;
+  uint64_t* synced_length_ = nullptr;
   bool opened_before_ = false;
   bool holds_old_content_ = false;
+  bool name_is_synced_ = true;
 };
 
 }  // namespace tailrace

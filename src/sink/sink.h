@@ -25,7 +25,8 @@ struct Destination {
 struct Message {
   std::string_view bytes;  // A line for a file, and a Parcel for a queue.
   const Destination* destination;
-  uint32_t shard;  // kEveryShard asks a queue to write it to each of the partitions.
+  uint32_t shard;     // kEveryShard asks a queue to write it to each of the partitions.
+  uint32_t line = 0;  // Of its event, in the chunk.
 };
 
 // One thread uses a sink, and gives it messages in the source's order. Its methods may block. They

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string_view>
 
@@ -32,6 +33,7 @@ class SinkType {
     bool names_topic = false;
     // kCutBack needs `state`, and kTransaction a consumer group.
     Guarantee best = Guarantee::kAtLeastOnce;
+    std::filesystem::path file;  // If it writes one file, or "-".
   };
 
   virtual ~SinkType() = default;

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/fail.h"
+#include "config/fields.h"
 
 namespace tailrace {
 namespace {
@@ -18,8 +19,15 @@ class LineSource : public Source {
   LineSource(File file, std::string name, ReadLimits limits, const StopSignal& stop)
       : file_(std::move(file)), name_(std::move(name)), limits_(limits), stop_(stop) {}
 
-  [[nodiscard]] std::string Describe(uint64_t message) const override {
-    return fmt::format("{}:{}", name_, message);
+  void Pass(const Input& /*input*/, uint32_t lines, bool /*whole*/) override { lines_ += lines; }
+
+  [[nodiscard]] Origin Locate(const Input& /*input*/, uint32_t line) const override {
+    std::string place = fmt::format("{}:{}", name_, lines_ + line + 1);
+    return {place, place};
+  }
+
+  [[nodiscard]] std::optional<FileIdentity> identity() const override {
+    return FileIdentity::Of(file_.Status());
   }
 
  protected:
@@ -36,6 +44,7 @@ class LineSource : public Source {
   std::string name_;
   ReadLimits limits_;
   const StopSignal& stop_;
+  uint64_t lines_ = 0;
 };
 
 // A regular file is cut at fixed offsets, and each piece is the lines that follow a line feed in
@@ -129,6 +138,7 @@ class StreamSource final : public LineSource {
         input.last = true;
       } else if (readable) {
         whole = ReadOnce(input, whole);
+        if (in_long_line_ && whole > 0) break;
       } else if (whole > 0) {
         break;
       }
@@ -158,22 +168,32 @@ class StreamSource final : public LineSource {
       return whole;
     }
     buffer.Resize(size + got);
+    input.last = got == 0;
+    if (in_long_line_) DropRestOfLine(buffer, size);
     const size_t newline = buffer.view().substr(size).rfind('\n');
     if (newline != kNotFound) whole = size + newline + 1;
     // Three more bytes may be a byte-order mark.
-    input.last = got == 0 || buffer.size() - whole > limits_.message_bytes + 3;
-    return input.last ? buffer.size() : whole;
+    in_long_line_ |= buffer.size() - whole > limits_.message_bytes + 3;
+    return input.last || in_long_line_ ? buffer.size() : whole;
+  }
+
+  // The line's start has gone on, and was enough for the decoder to refuse it.
+  void DropRestOfLine(Buffer& buffer, size_t from) {
+    const std::string rest(buffer.view().substr(from));
+    const size_t newline = rest.find('\n');
+    in_long_line_ = newline == kNotFound;
+    buffer.Resize(from);
+    if (!in_long_line_) buffer.Append(std::string_view(rest).substr(newline + 1));
   }
 
   StopSignal abandoned_;
   std::string partial_line_;
   bool at_start_ = true;
+  bool in_long_line_ = false;
 };
 
-}  // namespace
-
-OpenedSource OpenFileSource(const std::filesystem::path& path, ReadLimits limits,
-                            const StopSignal& stop) {
+std::unique_ptr<Source> OpenFile(const std::filesystem::path& path, ReadLimits limits,
+                                 const StopSignal& stop) {
   const bool standard = path == "-";
   std::string name = standard ? "<stdin>" : path.string();
   File file(standard ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -182,13 +202,44 @@ OpenedSource OpenFileSource(const std::filesystem::path& path, ReadLimits limits
   const struct stat status = file.Status();
   if (S_ISDIR(status.st_mode)) Fail<ConfigError>("cannot read {}: {}", name, SystemCause(EISDIR));
 
-  OpenedSource opened{nullptr, FileIdentity::Of(status)};
   if (S_ISREG(status.st_mode) && status.st_size > 0) {
-    opened.source = std::make_unique<RangeSource>(std::move(file), std::move(name), limits, stop);
-  } else {
-    opened.source = std::make_unique<StreamSource>(std::move(file), std::move(name), limits, stop);
+    return std::make_unique<RangeSource>(std::move(file), std::move(name), limits, stop);
   }
-  return opened;
+  return std::make_unique<StreamSource>(std::move(file), std::move(name), limits, stop);
+}
+
+class FileType final : public SourceType {
+ public:
+  explicit FileType(std::filesystem::path path = "-") : path_(std::move(path)) {}
+
+  void Declare(config::Options& options) override {
+    options.Optional("path",
+                     {"path", "-",
+                      [this](const config::Node& node) {
+                        path_ = config::ReadPath(node);
+                        if (path_ != "-") path_ = node.document().Resolve(path_);
+                      }},
+                     "The file or named pipe to read. `-` is standard input.");
+  }
+
+  [[nodiscard]] Traits traits() const override { return {.can_resume = false, .file = path_}; }
+
+  [[nodiscard]] std::unique_ptr<Source> Open(const SourceContext& context) const override {
+    return OpenFile(path_, context.limits, context.runtime.stop);
+  }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace
+
+extern const SourceKind kFileSource = {
+    "file", "Reads lines from a file or a pipe.",
+    []() -> std::unique_ptr<SourceType> { return std::make_unique<FileType>(); }};
+
+std::unique_ptr<SourceType> FileSourceAt(const std::filesystem::path& path) {
+  return std::make_unique<FileType>(path);
 }
 
 }  // namespace tailrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -65,6 +66,7 @@ class SourceType {
     bool database = false;
     // Its offsets can be committed in a transaction.
     bool consumer_group = false;
+    std::filesystem::path file;  // If it reads one, or "-".
   };
 
   virtual ~SourceType() = default;

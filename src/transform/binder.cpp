@@ -40,17 +40,18 @@ void Binder::Begin(StepIndex step, TableNames names_so_far) {
   names_so_far_ = names_so_far;
 }
 
-void Binder::Finish(bool keyed_output) {
+void Binder::Finish(Outlet outlet) {
   if (plan_.dropped_by != kNoStep) {
     // Nothing of the table leaves, so nothing that earlier steps asked of it matters.
     plan_.operators.clear();
     plan_.problems.clear();
     plan_.needs_old_value.clear();
+    plan_.rules = "dropped";
     return;
   }
   if (!keep_parent_name_) plan_.projection.table.name.clear();
   // A partial row may have to be written as its key alone.
-  const bool writes_key = keyed_output || schema().coverage == Coverage::kPartial;
+  const bool writes_key = outlet.keyed || schema().coverage == Coverage::kPartial;
   plan_.routes |=
       std::ranges::any_of(projection().key, [&](auto c) { return columns_[c].rewritten; });
   for (const ColumnIndex column : projection().key) {
@@ -62,7 +63,28 @@ void Binder::Finish(bool keyed_output) {
                       Quoted(columns_[column].name)));
     }
     if (plan_.routes || writes_key) Load(column);
+    if (columns_[column].rewritten) Rule(columns_[column].name + tracks_[column].rewrites);
   }
+  Rule(projection().table.Qualified());
+  if (outlet.merges_shards) RefuseMovesBetweenShards();
+}
+
+// A consumer merges the shards in any order, so a moved row's delete could land after its insert.
+void Binder::RefuseMovesBetweenShards() {
+  if (schema().insert_only || plan_.independent_shards || projection().shards == 1) return;
+  const auto outside = std::ranges::find_if(shard_columns_, [&](Plan::Use use) {
+    return std::ranges::count(projection().key, use.column) == 0;
+  });
+  if (outside == shard_columns_.end()) return;
+  step_ = outside->step;
+  Refuse(fmt::format(
+      "column {} picks the shard but is not in the output key. Shards of one topic or stream are "
+      "in "
+      "no order with each other, so the delete of a row that moves could land after its insert.\n"
+      "  Add the column to the key with a `key` step, put {{shard}} in the topic, or set "
+      "independent: true on this step if each shard feeds a replica of its own.\n"
+      "  If the table's rows never change, set insert_only: true for it in source.tables",
+      Quoted(columns_[outside->column].name)));
 }
 
 bool Binder::Selects(const config::Patterns& patterns, TableNames names) {
@@ -103,7 +125,10 @@ std::vector<ColumnIndex> Binder::FindOne(const config::Pattern& pattern, Purpose
   for (const ColumnIndex column : row_order_) {
     if (!Exists(column, if_present) || !pattern.Matches(columns_[column].name)) continue;
     seen |= tracks_[column].present;
-    if (Guards(purpose) && tracks_[column].present) plan_.guarded.push_back({step_, column});
+    if (Guards(purpose) && tracks_[column].present) {
+      plan_.guarded.push_back({step_, column});
+      plan_.guards_may_lapse |= if_present || !pattern.plain();
+    }
     if (!columns_[column].dropped) {
       found.push_back(column);
     } else if (pattern.plain() && purpose != Purpose::kKeep && purpose != Purpose::kDrop &&
@@ -252,25 +277,31 @@ BoundColumn Binder::ReadToRoute(ColumnIndex column, std::string_view effect, boo
                                 bool assume_unchanged) {
   if (!schema().InKey(column)) NeedWholeRow();
   columns_[column].assumed_unchanged |= assume_unchanged;
+  Rule(columns_[column].name + tracks_[column].rewrites);
   if (!may_guess && column < schema().columns.size() && !schema().columns[column].real_in_old_row) {
     plan_.needs_old_value.push_back({step_, column});
   }
   return Read(column, effect);
 }
 
-void Binder::Rewrite(ColumnIndex column, Type type) {
+void Binder::Rule(std::string_view setting) {
+  plan_.rules += fmt::format("{}:{},", setting.size(), setting);
+}
+
+void Binder::Rewrite(ColumnIndex column, Type type, std::string_view how) {
+  tracks_[column].rewrites += fmt::format("\n{}", how);
   columns_[column].rewritten = true;
   columns_[column].type = type;
 }
 
-void Binder::Mask(ColumnIndex column) {
+void Binder::Mask(ColumnIndex column, std::string_view how) {
   if (tracks_[column].in_name) {
     Refuse(fmt::format("column {} is masked after an earlier `split` put its values in table "
                        "names. Mask it before the split",
                        Quoted(columns_[column].name)),
            ProblemKind::kLeakingOrder);
   }
-  Rewrite(column, {Type::Kind::kText});
+  Rewrite(column, {Type::Kind::kText}, how);
   columns_[column].masked = true;
   tracks_[column].hash_pending = true;
 }
@@ -283,12 +314,16 @@ void Binder::Drop(ColumnIndex column) {
 
 void Binder::DropTable() { plan_.dropped_by = step_; }
 
-void Binder::ReplaceKey(const std::vector<ColumnIndex>& columns) {
+void Binder::ReplaceKey(const std::vector<ColumnIndex>& columns, bool never_reused) {
+  const auto kept = [&](ColumnIndex column) { return std::ranges::count(columns, column) > 0; };
+  // With no source key, nothing says that one row's changes share a partition.
+  const bool holds_source_key = !schema().key.empty() && std::ranges::all_of(schema().key, kept);
+  plan_.reuses_keys = never_reused || holds_source_key || schema().insert_only ? kNoStep : step_;
   plan_.routes = plan_.projection.key_replaced = true;
   plan_.projection.key = columns;
   if (columns.size() == 1) return;
   // As in Data Transfer, whose shard numbers depend on it.
-  std::erase_if(row_order_, [&](auto c) { return std::ranges::find(columns, c) != columns.end(); });
+  std::erase_if(row_order_, kept);
   row_order_.insert(row_order_.begin(), columns.begin(), columns.end());
 }
 
@@ -305,7 +340,10 @@ void Binder::Split(const std::vector<ColumnIndex>& columns, bool keep_parent_nam
   for (const ColumnIndex column : columns) tracks_[column].in_name |= !columns_[column].masked;
 }
 
-void Binder::Shard(uint32_t count) {
+void Binder::Shard(uint32_t count, const std::vector<ColumnIndex>& columns, bool independent) {
+  shard_columns_.clear();
+  for (const ColumnIndex column : columns) shard_columns_.push_back({step_, column});
+  plan_.independent_shards = independent;
   plan_.routes = true;
   plan_.projection.shards = count;
 }

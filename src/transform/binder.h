@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "config/pattern.h"
+#include "transform/outlet.h"
 #include "transform/plan.h"
 
 namespace tailrace {
@@ -35,8 +36,8 @@ class Binder {
   Binder(Plan& plan, std::span<const std::string_view> named);
 
   void Begin(StepIndex step, TableNames names_so_far);
-  // Checks what no single step can. `keyed_output` is whether the sink writes keys.
-  void Finish(bool keyed_output);
+  // Checks what no single step can.
+  void Finish(Outlet outlet);
 
   [[nodiscard]] StepIndex step() const { return step_; }
   [[nodiscard]] const Schema& schema() const { return plan_.schema; }
@@ -64,15 +65,19 @@ class Binder {
   BoundColumn ReadToRoute(ColumnIndex column, std::string_view effect, bool may_guess,
                           bool assume_unchanged);
 
-  void Rewrite(ColumnIndex column, Type type);
-  void Mask(ColumnIndex column);
+  // `how` is whatever decides the new value, for the plan's rules.
+  void Rewrite(ColumnIndex column, Type type, std::string_view how);
+  void Mask(ColumnIndex column, std::string_view how);
   void Drop(ColumnIndex column);
   void DropTable();
-  void ReplaceKey(const std::vector<ColumnIndex>& columns);
+  void ReplaceKey(const std::vector<ColumnIndex>& columns, bool never_reused);
   // A filter that may guess lets a delete through whether the row has the columns or not.
   void Filter(const std::vector<ColumnIndex>& columns, bool may_guess);
   void Split(const std::vector<ColumnIndex>& columns, bool keep_parent_name);
-  void Shard(uint32_t count);
+  // `columns` are none where rows are dealt out, or there are no rows.
+  void Shard(uint32_t count, const std::vector<ColumnIndex>& columns, bool independent);
+  // Adds one of a routing step's settings to the plan's rules.
+  void Rule(std::string_view setting);
   // Notes that the place of a row depends on the texts of these columns, in this order.
   void PlaceBy(const std::vector<ColumnIndex>& columns);
   void NeedWholeRow() { plan_.keys_place_rows = false; }
@@ -87,6 +92,7 @@ class Binder {
     bool in_name = false;
     bool hash_pending = false;
     StepIndex dropped_by = kNoStep;
+    std::string rewrites;
   };
 
   [[nodiscard]] bool Exists(ColumnIndex column, bool if_present) const;
@@ -98,6 +104,7 @@ class Binder {
   void RefuseDocuments();
   void Remove(const config::Patterns& except, std::vector<ColumnIndex>& columns);
   void Load(ColumnIndex column);
+  void RefuseMovesBetweenShards();
 
   Plan& plan_;
   std::vector<Projection::Output>& columns_;
@@ -106,6 +113,7 @@ class Binder {
   StepIndex step_ = kNoStep;
   TableNames names_so_far_;
   bool keep_parent_name_ = true;
+  std::vector<Plan::Use> shard_columns_;
 };
 
 }  // namespace tailrace

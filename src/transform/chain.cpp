@@ -76,7 +76,7 @@ bool Chain::depends_on_shape() const {
                              [](const Link& link) { return link.step->depends_on_shape(); });
 }
 
-Plan Chain::Compile(const Schema& schema, bool keyed_output) const {
+Plan Chain::Compile(const Schema& schema, Outlet outlet) const {
   Plan plan;
   plan.fingerprint = schema.Fingerprint();
   plan.source_name = schema.table.Qualified();
@@ -97,12 +97,14 @@ Plan Chain::Compile(const Schema& schema, bool keyed_output) const {
   names_before.push_back(names.size());
   plan.projection.table = names.back();
 
+  const TableNames source_names =
+      schema.is_partition ? TableNames(names).first(2) : TableNames(&schema.table, 1);
   Binder binder(plan, named_columns);
   const auto count = static_cast<StepIndex>(links_.size());
   for (StepIndex index = 0; index < count && plan.dropped_by == kNoStep; ++index) {
     const Link& link = links_[index];
     const bool listed = link.tables.empty() || binder.Selects(link.tables, names);
-    if (binder.Selects(link.exclude_tables, TableNames(&schema.table, 1)) || !listed) continue;
+    if (binder.Selects(link.exclude_tables, source_names) || !listed) continue;
     binder.Begin(index, TableNames(names).first(names_before[index]));
     plan.projection.hides_rows |= link.step->hides() == Hides::kRows;
     plan.projection.hides_values |= link.step->hides() == Hides::kValues;
@@ -114,12 +116,16 @@ Plan Chain::Compile(const Schema& schema, bool keyed_output) const {
       plan.applied.push_back(index);
     }
   }
-  binder.Finish(keyed_output);
+  binder.Finish(outlet);
   return plan;
 }
 
-std::optional<TableName> Chain::OutputName(const TableName& table) const {
-  const Plan plan = Compile({.table = table, .coverage = Schema::Coverage::kNoRow}, false);
+std::optional<TableName> Chain::OutputName(const TableName& table,
+                                           const std::optional<TableName>& root) const {
+  const Plan plan = Compile({.table = table,
+                             .label = root,
+                             .coverage = Schema::Coverage::kNoRow,
+                             .is_partition = root.has_value()});
   if (plan.dropped_by != kNoStep) return std::nullopt;
   // Its rows may be in subtables that do not carry its name.
   return plan.projection.table.name.empty() ? table : plan.projection.table;
@@ -127,6 +133,14 @@ std::optional<TableName> Chain::OutputName(const TableName& table) const {
 
 std::string Chain::Describe(const Plan::Problem& problem) const {
   return fmt::format("{}: {}", links_[problem.step].label, problem.cause);
+}
+
+std::string Chain::Problems(const Plan& plan) const {
+  std::string text;
+  for (const Plan::Problem& problem : plan.problems) {
+    text += (text.empty() ? "" : "\n  ") + Describe(problem);
+  }
+  return text;
 }
 
 }  // namespace tailrace

@@ -7,6 +7,7 @@
 
 #include "config/options.h"
 #include "config/pattern.h"
+#include "transform/outlet.h"
 #include "transform/plan.h"
 #include "transform/step.h"
 
@@ -36,14 +37,17 @@ class Chain {
   [[nodiscard]] bool hides_by_table() const;
   [[nodiscard]] bool depends_on_shape() const;
 
-  // Never throws: what is wrong goes into the plan. `keyed_output` is whether the sink writes keys.
-  [[nodiscard]] Plan Compile(const Schema& schema, bool keyed_output) const;
+  // Never throws: what is wrong goes into the plan.
+  [[nodiscard]] Plan Compile(const Schema& schema, Outlet outlet = {}) const;
 
   // The table's name in the output, or nothing if it is dropped.
-  [[nodiscard]] std::optional<TableName> OutputName(const TableName& table) const;
+  [[nodiscard]] std::optional<TableName> OutputName(
+      const TableName& table, const std::optional<TableName>& root = {}) const;
 
   // `mask (orders.yaml:9): there is no column…`
   [[nodiscard]] std::string Describe(const Plan::Problem& problem) const;
+  // All of them, a line each.
+  [[nodiscard]] std::string Problems(const Plan& plan) const;
 
  private:
   void ReadLink(const config::Node& item);

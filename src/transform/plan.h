@@ -65,6 +65,12 @@ struct Plan {
   std::optional<Problem> unproven;  // Stands unless an earlier schema had the column.
   std::vector<Use> guarded;         // Columns that a step hides or routes by.
   std::vector<Placing> placing;
+  bool guards_may_lapse = false;    // A guarded column may go without a step's refusing it.
+  StepIndex reuses_keys = kNoStep;  // The step whose key may pass from one row to another.
+  bool independent_shards = false;
+  // All settings that decide where rows go, and under which key. Checkpoints hold its hash, so
+  // equal settings must give the same text in every release.
+  std::string rules;
 
   // For `check`.
   std::vector<Effect> effects;

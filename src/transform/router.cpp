@@ -107,7 +107,7 @@ std::string ExplainUnknownOldRow(const Chain& chain, const Plan& plan, Plan::Use
                   table.space.empty() ? "" : SqlName(table.space) + ".", SqlName(table.name));
   const std::vector<Column>& columns = plan.schema.columns;
   const bool distrusted = use.column >= columns.size() || !columns[use.column].real_in_old_row;
-  const std::string remedy =
+  std::string remedy =
       distrusted
           ? fmt::format(
                 "  If the table's old rows are whole, say so in source.tables:\n"
@@ -125,6 +125,10 @@ std::string ExplainUnknownOldRow(const Chain& chain, const Plan& plan, Plan::Use
                 "binlog_row_image=FULL, and on\n"
                 "  PostgreSQL: {}\n",
                 alter);
+  if (plan.schema.from_catalog) {
+    remedy =
+        fmt::format("  Run this, which cannot repair events already written:\n    {}\n", alter);
+  }
   return fmt::format(
       "{} needs column {} of the old row, which is not known. Going on could leave stale rows.\n{} "
       " {}",

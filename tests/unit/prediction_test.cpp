@@ -98,7 +98,7 @@ void ExpectBothPathsAgree(std::string_view source, const std::vector<std::string
     const std::string& seed = seeds[random.Between(0, seeds.size() - 1)];
     lines.push_back(lines.size() % 4 == 0 ? seed : kernels::Mutate(seed, random));
   }
-  Job general_job(settings, settings.sink.path);
+  Job general_job(settings, settings.sink.type->traits());
   general_job.prediction = Decoder::Prediction::kNone;
   Worker general(general_job);
   const std::vector<std::string> expected = Transform(general, lines);
@@ -108,7 +108,7 @@ void ExpectBothPathsAgree(std::string_view source, const std::vector<std::string
   EXPECT_LT(failed, 3000);
 
   kernels::ForEachTarget([&] {
-    const Job job(settings, settings.sink.path);
+    const Job job(settings, settings.sink.type->traits());
     Worker predicting(job);
     const std::vector<std::string> results = Transform(predicting, lines);
     for (size_t i = 0; i < lines.size(); ++i) ASSERT_EQ(results[i], expected[i]) << lines[i];

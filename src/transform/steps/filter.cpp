@@ -133,6 +133,7 @@ class FilterStep final : public Step {
   void Bind(Binder& binder) const override {
     const std::vector<ColumnIndex> found = routing_.Find(binder, columns_);
     if (found.empty() || !CheckTypes(binder, found)) return;
+    for (const std::string& text : texts_) binder.Rule("filter " + text);
     binder.Add([this, columns = routing_.Read(binder, found, "filters rows"), step = binder.step()](
                    Batch& batch, Workspace& workspace) {
       Evaluation evaluation(batch, workspace, keep_mismatches_);
@@ -151,6 +152,7 @@ class FilterStep final : public Step {
       // Text from the environment or a file may be a secret.
       throw Error(error.Explain(text, /*quote=*/!node.is_map()));
     }
+    texts_.push_back(text);
     Alternative& tests = alternatives_.emplace_back();
     for (const expr::Term& term : conditions_.back()) {
       const size_t column =
@@ -197,6 +199,7 @@ class FilterStep final : public Step {
   }
 
   std::deque<expr::Conjunction> conditions_;  // A deque, since the tests point into it.
+  std::vector<std::string> texts_;
   std::vector<Alternative> alternatives_;
   config::Patterns columns_;
   bool keep_mismatches_ = false;

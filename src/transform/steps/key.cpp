@@ -25,7 +25,8 @@ class KeyStep final : public Step {
                      "The new key. Listing columns declares them unique and never NULL.");
     routing_.Declare(options);
     options.Optional("never_reused", config::Flag(never_reused_),
-                     "Declares that no key passes from one row to another. Files do not need it.");
+                     "Declares that no key passes from one row to another, which a source with "
+                     "several partitions needs.");
   }
 
   void Bind(Binder& binder) const override {
@@ -34,7 +35,8 @@ class KeyStep final : public Step {
     binder.Add([columns = routing_.Read(binder, key, "new key")](Batch& batch, Workspace& space) {
       for (const RoutingColumn& column : columns) RequireValues(column, batch, space);
     });
-    binder.ReplaceKey(key);
+    binder.ReplaceKey(key, never_reused_);
+    binder.Rule("key");
     binder.PlaceBy(key);
   }
 

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <set>
 
 #include "config/fields.h"
@@ -56,7 +58,7 @@ class MaskStep final : public Step {
                        Batch& batch, Workspace& workspace) {
           workspace.counts[step].values += QueueHashes(column, key, batch, workspace);
         });
-        binder.Mask(index);
+        binder.Mask(index, fmt::format("hmac {}", fmt::join(key.inner, " ")));
       }
     }
   }

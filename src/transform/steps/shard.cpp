@@ -1,6 +1,9 @@
 #include "kernels/shard.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "config/fields.h"
@@ -11,6 +14,10 @@ namespace tailrace {
 namespace {
 
 using kernels::ShardHash;
+
+// In the enum's order.
+constexpr auto kHashes = std::to_array<std::pair<std::string_view, ShardHash>>(
+    {{"xxh3", ShardHash::kXxh3}, {"crc32", ShardHash::kCrc32}, {"murmur2", ShardHash::kMurmur2}});
 
 class ShardStep final : public Step {
  public:
@@ -23,15 +30,13 @@ class ShardStep final : public Step {
                      "Columns to leave out of `columns`.");
     options.Optional("random", config::Flag(random_),
                      "Spreads an insert-only table evenly. Any other table goes by its key.");
-    options.Optional("hash",
-                     config::Choice(hash_, {{"xxh3", ShardHash::kXxh3},
-                                            {"crc32", ShardHash::kCrc32},
-                                            {"murmur2", ShardHash::kMurmur2}}),
+    options.Optional("hash", config::Choice(hash_, {kHashes.begin(), kHashes.end()}),
                      "`crc32` gives Data Transfer's numbers, and reads columns in the row's order. "
                      "`murmur2` is Kafka's.");
     routing_.Declare(options);
     options.Optional("independent", config::Flag(independent_),
-                     "Declares that each shard feeds a replica of its own. Files do not need it.");
+                     "Declares that each shard feeds a replica of its own, so that a row may move "
+                     "between shards of one topic or stream.");
   }
 
   void Validate(const config::Options& options) override {
@@ -52,10 +57,11 @@ class ShardStep final : public Step {
   void Bind(Binder& binder) const override {
     const bool has_rows = binder.schema().coverage != Schema::Coverage::kNoRow;
     // A truncate goes to every shard, whatever places the rows.
-    if (!has_rows) binder.Shard(count_);
+    if (!has_rows) binder.Shard(count_, {}, independent_);
+    binder.Rule(fmt::format("shard {} {}", count_, kHashes.at(static_cast<size_t>(hash_)).first));
     if (random_ && binder.schema().insert_only) {
       binder.Add([this](Batch& batch, Workspace& workspace) { Deal(batch, workspace); });
-      binder.Shard(count_);
+      binder.Shard(count_, {}, independent_);
     } else if (!columns_.empty()) {
       BindColumns(binder, routing_.Find(binder, columns_, excluded_));
     } else if (!binder.projection().key.empty()) {
@@ -76,7 +82,7 @@ class ShardStep final : public Step {
     }
     binder.Add([this, columns = routing_.Read(binder, found, "picks the shard")](
                    Batch& batch, Workspace& workspace) { Hash(columns, batch, workspace); });
-    binder.Shard(count_);
+    binder.Shard(count_, found, independent_);
     binder.PlaceBy(found);
   }
 

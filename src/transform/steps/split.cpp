@@ -42,6 +42,7 @@ class SplitStep final : public Step {
                    Batch& batch, Workspace& workspace) { Split(columns, batch, workspace); });
     binder.Split(found, /*keep_parent_name=*/!legacy_);
     binder.PlaceBy(found);
+    binder.Rule(legacy_ ? "legacy split" : "split " + separator_);
   }
 
  private:

@@ -28,7 +28,9 @@ class ToStringStep final : public Step {
                      Batch& batch, Workspace& workspace) {
         workspace.counts[step].values += Convert(column, batch, workspace);
       });
-      binder.Rewrite(index, {as_bytes_ ? Type::Kind::kBytes : Type::Kind::kText});
+      binder.Rewrite(
+          index, {as_bytes_ ? Type::Kind::kBytes : Type::Kind::kText},
+          std::string(as_bytes_ ? "bytes" : "text") + (keep_zone_ ? " in its zone" : ""));
     }
   }
 

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "tailrace/report.h"
+
+namespace spdlog {
+class logger;
+}
+
+namespace tailrace::cli {
+
+// What a run writes to standard error. Any thread may use it.
+class Log {
+ public:
+  explicit Log(LogFormat format);
+
+  // A line with the time.
+  void Write(LogLevel level, std::string_view text) const;
+  // How the run ends. As text, these have no time, since they are for whoever started it.
+  void End(std::string_view error, std::string_view prefix) const;
+  void End(const Summary& summary) const;
+
+ private:
+  LogFormat format_;
+  std::shared_ptr<spdlog::logger> logger_;
+};
+
+// Nothing can be done about a failure to write to standard error.
+void Tell(std::string_view text);
+
+}  // namespace tailrace::cli

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/scoreboard.h"
+#include "service/monitor.h"
+#include "sink/sink.h"
+#include "source/source.h"
+
+namespace tailrace {
+
+struct BadMessage {
+  Origin origin;
+  std::string_view table;  // Empty if it is not known.
+  std::string cause;
+  std::string_view line;  // Without its line feed. Empty if it was too long to keep.
+  // What is wrong is the table's schema or the pipeline's rules, so the next row would fail too.
+  bool of_table = false;
+
+  // The table and the cause.
+  [[nodiscard]] std::string What() const;
+};
+
+// Says whether a run goes on after a bad message, and then has dealt with it.
+using BadMessageHandler = std::function<bool(const BadMessage&)>;
+
+// Handles bad messages as `--skip` and `on_error` say.
+class ErrorPolicy {
+ public:
+  struct DeadLetters {
+    Sink* sink = nullptr;
+    bool is_queue = false;
+    bool keep_raw = false;
+  };
+
+  ErrorPolicy(std::vector<std::string> skip, const Monitor& monitor, Scoreboard& scoreboard)
+      : skip_(std::move(skip)), monitor_(monitor), scoreboard_(scoreboard) {}
+
+  [[nodiscard]] bool Handle(const BadMessage& message, const DeadLetters& letters);
+
+ private:
+  [[nodiscard]] bool Skips(const Origin& origin) const;
+
+  std::vector<std::string> skip_;
+  const Monitor& monitor_;
+  Scoreboard& scoreboard_;
+  uint64_t letters_ = 0;
+};
+
+}  // namespace tailrace

@@ -1,0 +1,42 @@
+#include "pipeline/delivery.h"
+
+namespace tailrace {
+
+void Delivery::Passed(const Input& input) {
+  if (input.source_idle) {
+    sink_.Flush();
+    if (dead_letters_ != nullptr) dead_letters_->Flush();
+  }
+  if (!checkpoints_) return;
+  const Clock::time_point now = Clock::now();
+  if (!due_) due_ = now + checkpoints_->interval;
+  if (input.wants_checkpoint || now >= *due_) Checkpoint();
+}
+
+void Delivery::Checkpoint() {
+  due_.reset();
+  if (!checkpoints_) return;
+  std::optional<Position> position = source_.Reached();
+  if (!position) return;
+  History& history = checkpoints_->history;
+  for (Position::Offset& offset : position->offsets) offset.memo = history.Memo(*offset.partition);
+
+  if (dead_letters_ != nullptr) dead_letters_->Sync();
+  sink_.Sync();
+  // Before a transaction commits: history that is ahead of the offsets is harmless, and history
+  // that is behind them would lack subtables.
+  if (checkpoints_->state != nullptr) checkpoints_->state->Save(position->saved, history.Save());
+  sink_.Commit(*position);
+  source_.Confirm(*position);
+
+  made_checkpoint_ = true;
+  const std::chrono::duration<double> time = std::chrono::system_clock::now().time_since_epoch();
+  checkpoints_->monitor.Set(Monitor::Gauge::kCheckpointTime, time.count());
+}
+
+void Delivery::Close(bool complete) {
+  sink_.Close(complete);
+  if (dead_letters_ != nullptr) dead_letters_->Close(complete);
+}
+
+}  // namespace tailrace

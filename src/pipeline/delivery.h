@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "pipeline/history.h"
+#include "service/monitor.h"
+#include "sink/sink.h"
+#include "source/source.h"
+#include "state/state_folder.h"
+
+namespace tailrace {
+
+// Makes output durable, and only then moves the source's position.
+class Delivery {
+ public:
+  // How a run keeps its place, if it does.
+  struct Checkpoints {
+    std::chrono::milliseconds interval;
+    History& history;
+    Monitor& monitor;
+    StateFolder* state;  // May be null.
+  };
+
+  Delivery(Source& source, Sink& sink, Sink* dead_letters, std::optional<Checkpoints> checkpoints)
+      : source_(source), sink_(sink), dead_letters_(dead_letters), checkpoints_(checkpoints) {}
+
+  // Called for each piece that has gone to the sink.
+  void Passed(const Input& input);
+  // When the next checkpoint is to be made. Nothing, if no piece waits for one.
+  [[nodiscard]] std::optional<Clock::time_point> due() const { return due_; }
+  void Checkpoint();
+  void Close(bool complete);
+
+  [[nodiscard]] bool made_checkpoint() const { return made_checkpoint_; }
+
+ private:
+  Source& source_;
+  Sink& sink_;
+  Sink* dead_letters_;
+  std::optional<Checkpoints> checkpoints_;
+  std::optional<Clock::time_point> due_;
+  bool made_checkpoint_ = false;
+};
+
+}  // namespace tailrace

@@ -1,0 +1,211 @@
+#include "pipeline/supervisor.h"
+
+#include <fmt/ranges.h>
+
+#include "base/fail.h"
+#include "pipeline/metrics.h"
+#include "pipeline/survey.h"
+
+namespace tailrace {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr std::string_view kSource = "the source";
+constexpr std::string_view kSink = "the sink";
+
+// An attempt that lasts this long has got past whatever ended the one before.
+constexpr auto kSettlingTime = std::chrono::seconds(1);
+// After this long, the next outage is a new one.
+constexpr auto kSteadyTime = std::chrono::seconds(30);
+
+Crew CrewFor(const Settings& settings, const RunOptions& options) {
+  if (options.workers && (*options.workers < 1 || *options.workers > Limits::kMostWorkers)) {
+    Fail<ConfigError>("the number of workers must be from 1 to {}", Limits::kMostWorkers);
+  }
+  return ChooseCrew(options.workers.value_or(settings.workers), settings.pinning,
+                    CpuAllowance::Read());
+}
+
+}  // namespace
+
+SourceContext ContextFor(const Settings& settings, const Runtime& runtime, FactBook& facts) {
+  return {.runtime = runtime,
+          .limits = {settings.limits.chunk_bytes, settings.limits.message_bytes},
+          .facts = facts,
+          .is_wanted =
+              [&settings](const TableName& table, const std::optional<TableName>& root) {
+                return settings.chain.OutputName(table, root).has_value();
+              },
+          .trial = true,
+          .schemas = settings.sink.schemas};
+}
+
+Supervisor::Supervisor(const config::Document& document, const Settings& settings,
+                       const RunOptions& options, const StopSignal& stop)
+    : document_(document),
+      settings_(settings),
+      options_(options),
+      wiring_(settings, options),
+      crew_(CrewFor(settings, options)),
+      monitor_(options.on_log),
+      runtime_{stop, monitor_, std::chrono::seconds(settings.limits.drain_seconds)},
+      scoreboard_(document, settings.chain),
+      policy_(options.skip, monitor_, scoreboard_) {
+  if (options.snapshot) snapshot_ = {options.snapshot->empty(), *options.snapshot};
+  if (wiring_.has_state()) state_.emplace(settings.state, settings.source.kind->name);
+}
+
+Summary Supervisor::Run() {
+  // The pipeline's real run has the address.
+  std::optional<MetricsServer> metrics;
+  if (!settings_.metrics.listen.empty() && !wiring_.is_trial()) {
+    metrics.emplace(settings_.metrics, monitor_, [this] { return scoreboard_.Summarise(); });
+  }
+  std::optional<Failure> failure;
+  do {
+    const Clock::time_point start = Clock::now();
+    failure = Attempt();
+    if (!failure || failure->kind < Failure::Kind::kSourceOutage || !wiring_.resumes()) break;
+    const std::string_view service =
+        failure->kind == Failure::Kind::kSourceOutage ? kSource : kSink;
+    if (recovering_ != service) monitor_.Up(recovering_);
+    recovering_ = service;
+    monitor_.Down(service, std::exchange(failure, std::nullopt)->cause);
+    if (Clock::now() - start > kSteadyTime) backoff_.Reset();
+    runtime_.stop.Sleep(backoff_.Next());
+  } while (!runtime_.stop.raised());
+
+  Summary summary = scoreboard_.Summarise();
+  if (failure && failure->kind == Failure::Kind::kMistake && summary.totals.events_in == 0) {
+    throw ConfigError(failure->cause);
+  }
+  if (failure) summary.error = std::move(failure->cause);
+  if (summary.skipped < options_.skip.size() && !summary.error) {
+    monitor_.Warn(
+        "a position given to --skip had no bad message, so nothing was passed over there");
+  }
+  return summary;
+}
+
+template <typename Type, typename Context>
+auto Supervisor::Open(const Type& type, const Context& context, std::string_view service)
+    -> decltype(type.Open(context)) {
+  for (Backoff backoff;; runtime_.stop.Sleep(backoff.Next())) {
+    try {
+      auto opened = type.Open(context);
+      if (service != recovering_) monitor_.Up(service);
+      return opened;
+    } catch (const Outage& outage) {
+      // Someone is waiting for a trial's answer.
+      if (wiring_.is_trial()) throw;
+      monitor_.Down(service, outage.what());
+      if (runtime_.stop.raised()) return nullptr;
+    }
+  }
+}
+
+std::optional<Failure> Supervisor::Attempt() {
+  const SourceType::Traits from = wiring_.source().traits();
+  FactBook facts;
+  Job job(settings_, wiring_.sink().traits(), from.frames ? &facts : nullptr);
+  job.repeats_notes = !options_.skip.empty();
+  job.past_errors = job.repeats_notes || settings_.on_error.dead_letter;
+  job.keeps_input = from.live || wiring_.has_state() || settings_.on_error.dead_letter;
+  History history(job, {wiring_.has_state(), options_.accept_changes, from.database, snapshot_});
+
+  SourceContext context = ContextFor(settings_, runtime_, facts);
+  context.has_state = wiring_.has_state();
+  context.saved = Resume(history).position;
+  context.guarantee = wiring_.guarantee();
+  context.trial = wiring_.is_trial();
+  context.stop_at_end = options_.catch_up;
+  context.snapshot = snapshot_;
+  const std::unique_ptr<Source> source = Open(wiring_.source(), context, kSource);
+  if (source == nullptr) return std::nullopt;
+
+  Survey survey(job.chain);
+  try {
+    scoreboard_.Add(survey.AddSamples(job, source->Samples()));
+  } catch (const Outage& outage) {
+    return Failure{Failure::Kind::kSourceOutage, outage.what()};
+  }
+  if (const CheckReport report = survey.Finish({}); !report.errors.empty()) {
+    Fail<ConfigError>("{}", fmt::join(report.errors, "\n"));
+  }
+  scoreboard_.Expect(source->size());
+  return RunStages(job, history, *source);
+}
+
+StateFolder::Checkpoint Supervisor::Resume(History& history) {
+  if (!state_) return {};
+  StateFolder::Checkpoint checkpoint = state_->Load();
+  try {
+    if (!checkpoint.history.empty()) history.Restore(checkpoint.history);
+  } catch (const ConfigError&) {
+    throw;
+  } catch (const Error& error) {
+    Fail<ConfigError>("cannot go on from the checkpoint in {}: {}", settings_.state.string(),
+                      error.what());
+  }
+  return checkpoint;
+}
+
+std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, Source& source) {
+  const SourceType::Traits from = wiring_.source().traits();
+  TakenFiles taken = wiring_.ProtectedFiles(document_);
+  if (const std::optional<FileIdentity> input = source.identity()) taken[*input] = "the input";
+  if (state_) state_->lengths().CutBack(options_.accept_changes);
+  const SinkContext context{runtime_, taken, settings_.limits.open_files,
+                            /*keeps_content=*/from.live && !wiring_.is_trial(),
+                            state_ ? &state_->lengths() : nullptr};
+  const std::unique_ptr<Sink> sink = Open(wiring_.sink(), context, kSink);
+  std::unique_ptr<Sink> letter_sink;
+  ErrorPolicy::DeadLetters letters{.keep_raw = settings_.on_error.keep_raw.value_or(true)};
+  if (const SinkType* type = wiring_.dead_letters()) {
+    letter_sink = Open(*type, context, "the dead letters' sink");
+    letters.is_queue = type->traits().queue;
+    if (letter_sink == nullptr) return std::nullopt;
+  } else if (settings_.on_error.dead_letter) {
+    letter_sink = std::make_unique<NullSink>();
+  }
+  if (sink == nullptr) return std::nullopt;
+  letters.sink = letter_sink.get();
+
+  Sequencer sequencer(
+      job, source, *sink, history, scoreboard_,
+      {.on_bad_message =
+           [&](const BadMessage& message) { return policy_.Handle(message, letters); },
+       .forgets_subtables = wiring_.resumes() && !state_ && !from.consumer_group});
+  Delivery delivery(source, *sink, letter_sink.get(), Checkpoints(history));
+  if (wiring_.resumes() && recovering_.empty()) {
+    monitor_.Info(fmt::format("running from {} to {}", settings_.source.kind->name,
+                              settings_.sink.kind->name));
+  }
+  monitor_.SetRunning(true);
+  std::optional<Failure> failure = RunEngine(job, crew_, {source, sequencer, delivery, Ticker()});
+  monitor_.SetRunning(false);
+  if (delivery.made_checkpoint()) snapshot_ = {};
+  return failure;
+}
+
+std::optional<Delivery::Checkpoints> Supervisor::Checkpoints(History& history) {
+  // A trial's own slot must move too.
+  if (!state_ && !wiring_.source().traits().live) return std::nullopt;
+  // Nobody can read a transaction's output before it commits.
+  const milliseconds usual(wiring_.guarantee() == Guarantee::kTransaction ? 100 : 1000);
+  const milliseconds given(settings_.limits.checkpoint_ms);
+  return Delivery::Checkpoints{given.count() > 0 ? given : usual, history, monitor_,
+                               state_ ? &*state_ : nullptr};
+}
+
+std::function<bool()> Supervisor::Ticker() {
+  if (!options_.on_progress && recovering_.empty()) return nullptr;
+  return [this, start = Clock::now()] {
+    if (options_.on_progress) options_.on_progress(scoreboard_.totals());
+    if (Clock::now() - start > kSettlingTime) monitor_.Up(std::exchange(recovering_, {}));
+    return options_.on_progress || !recovering_.empty();
+  };
+}
+
+}  // namespace tailrace

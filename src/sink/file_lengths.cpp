@@ -1,0 +1,28 @@
+#include "sink/file_lengths.h"
+
+#include <unistd.h>
+
+#include "base/fail.h"
+
+namespace tailrace {
+
+void FileLengths::CutBack(bool accept_shorter) {
+  for (auto& [path, length] : synced) {
+    std::error_code missing;
+    const uint64_t found = std::filesystem::file_size(path, missing);
+    const uint64_t size = missing ? 0 : found;
+    if (size > length && ::truncate(path.c_str(), static_cast<off_t>(length)) != 0) {
+      Fail("cannot cut {} back to the checkpoint: {}", path.string(), SystemCause());
+    }
+    if (size >= length) continue;
+    if (!accept_shorter) {
+      Fail<ConfigError>(
+          "{} {}, but held {} bytes at the last checkpoint, and they will not be written again.\n"
+          "  Put it back, or if you have moved it on purpose, run once with --accept-changes",
+          path.string(), missing ? "is missing" : fmt::format("holds {} bytes", size), length);
+    }
+    length = size;
+  }
+}
+
+}  // namespace tailrace

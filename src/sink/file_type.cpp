@@ -1,0 +1,56 @@
+#include "sink/file_type.h"
+
+#include "base/fail.h"
+#include "config/fields.h"
+#include "sink/file_sink.h"
+
+namespace tailrace {
+namespace {
+
+class FileType final : public SinkType {
+ public:
+  explicit FileType(PathTemplate path = {}) : path_(std::move(path)) {}
+
+  void Declare(config::Options& options) override {
+    options.Optional("path",
+                     {"path", "-",
+                      [this](const config::Node& node) {
+                        path_ = PathTemplate(config::ReadPath(node), node.document().Resolve({}));
+                      }},
+                     "The file to write. `-` is standard output. It may hold `{table}`, `{shard}` "
+                     "and `{topic}`.");
+  }
+
+  [[nodiscard]] Traits traits() const override {
+    Traits traits{.names_shard = path_.name().Has(NameTemplate::Name::kShard),
+                  .names_topic = path_.name().Has(NameTemplate::Name::kTopic),
+                  .best = Guarantee::kCutBack};
+    if (!path_.name().is_fixed()) return traits;
+    traits.file = path_.Expand({}, kNoShard).path;
+    std::error_code ignored;  // Opening reports it.
+    if (traits.file == "-" || std::filesystem::is_other(traits.file, ignored)) {
+      traits.best = Guarantee::kAtLeastOnce;
+    }
+    return traits;
+  }
+
+  [[nodiscard]] std::unique_ptr<Sink> Open(const SinkContext& context) const override {
+    return std::make_unique<FileSink>(path_, context);
+  }
+
+ private:
+  PathTemplate path_;
+};
+
+}  // namespace
+
+extern const SinkKind kFileSink = {
+    "file", "Writes lines to a file, several files or a pipe.",
+    []() -> std::unique_ptr<SinkType> { return std::make_unique<FileType>(); }};
+
+std::unique_ptr<SinkType> FileSinkAt(std::string_view path) {
+  if (path.empty()) Fail("the path is empty");
+  return std::make_unique<FileType>(PathTemplate(path, {}));
+}
+
+}  // namespace tailrace

@@ -1,0 +1,136 @@
+#include "state/saved_table.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/fail.h"
+#include "json/strings.h"
+
+namespace tailrace {
+namespace {
+
+using Coverage = Schema::Coverage;
+using Kind = Type::Kind;
+
+template <typename Enum>
+using Spelling = std::pair<std::string_view, Enum>;
+
+constexpr auto kCoverages = std::to_array<Spelling<Coverage>>({
+    {"complete", Coverage::kComplete},
+    {"partial", Coverage::kPartial},
+    {"sparse", Coverage::kSparse},
+    {"none", Coverage::kNoRow},
+    {"opaque", Coverage::kOpaque},
+});
+
+constexpr auto kKinds = std::to_array<Spelling<Kind>>({
+    {"", Kind::kUnknown},
+    {"boolean", Kind::kBoolean},
+    {"number", Kind::kNumber},
+    {"text", Kind::kText},
+    {"decimal", Kind::kDecimal},
+    {"float", Kind::kFloat},
+    {"double", Kind::kDouble},
+    {"bytes", Kind::kBytes},
+    {"date", Kind::kDate},
+    {"timestamp", Kind::kTimestamp},
+    {"time", Kind::kTimeOfDay},
+    {"interval", Kind::kInterval},
+    {"json", Kind::kJson},
+    {"json in text", Kind::kJsonInText},
+});
+
+template <typename Enum, size_t kCount>
+std::string_view Spell(Enum value, const std::array<Spelling<Enum>, kCount>& spellings) {
+  return spellings
+      .at(std::ranges::find(spellings, value, &Spelling<Enum>::second) - spellings.begin())
+      .first;
+}
+
+template <typename Enum, size_t kCount>
+Enum Parse(const json::Node& word, const std::array<Spelling<Enum>, kCount>& spellings) {
+  const auto* found = std::ranges::find(spellings, word.Text(), &Spelling<Enum>::first);
+  if (found == spellings.end()) Fail("a table's entry holds an unknown word");
+  return found->second;
+}
+
+std::string ToJson(const TableName& table) {
+  return fmt::format(R"({{"schema":{},"name":{}}})", json::Quote(table.space),
+                     json::Quote(table.name));
+}
+
+TableName ReadName(const json::Node& node) {
+  const json::Object name(node);
+  if (!name["name"].is_string()) Fail("a table has no name");
+  return {name["schema"].Text(), name["name"].Text()};
+}
+
+std::string ToJson(const Column& column) {
+  std::string text = R"({"name":)" + json::Quote(column.name);
+  if (column.type.kind != Kind::kUnknown) {
+    text += fmt::format(R"(,"type":"{}")", Spell(column.type.kind, kKinds));
+  }
+  if (column.type.scale != 0) text += fmt::format(R"(,"scale":{})", column.type.scale);
+  return text + (column.present ? "}" : R"(,"absent":true})");
+}
+
+Column ReadColumn(const json::Node& node) {
+  const json::Object column(node);
+  const int64_t scale = column["scale"].exists() ? json::IntegerOf(column["scale"]) : 0;
+  return {column["name"].Text(),
+          {Parse(column["type"], kKinds), static_cast<int32_t>(scale)},
+          /*present=*/!column["absent"].exists()};
+}
+
+}  // namespace
+
+std::string SavedTable::ToJson() const {
+  std::vector<std::string> columns;
+  columns.reserve(schema.columns.size());
+  for (const Column& column : schema.columns) columns.push_back(tailrace::ToJson(column));
+  std::string text =
+      fmt::format(R"({{"table":{},"rules":"{}","coverage":"{}","columns":[{}],"key":[{}])",
+                  tailrace::ToJson(schema.table), rules, Spell(schema.coverage, kCoverages),
+                  fmt::join(columns, ","), fmt::join(schema.key, ","));
+  if (schema.label) {
+    text += fmt::format(R"(,"{}":{})", schema.is_partition ? "root" : "label",
+                        tailrace::ToJson(*schema.label));
+  }
+  if (schema.insert_only) text += R"(,"insert_only":true)";
+  if (lost_subtables) text += R"(,"lost_subtables":true)";
+  if (!subtables.empty())
+    text += fmt::format(R"(,"subtables":["{}"])", fmt::join(subtables, R"(",")"));
+  return text + '}';
+}
+
+SavedTable SavedTable::Read(const json::Node& node) {
+  const json::Object entry(node);
+  SavedTable saved{.rules = entry["rules"].Text(),
+                   .lost_subtables = entry["lost_subtables"].exists()};
+  Schema& schema = saved.schema;
+  schema.table = ReadName(entry["table"]);
+  schema.coverage = Parse(entry["coverage"], kCoverages);
+  schema.insert_only = entry["insert_only"].exists();
+  schema.is_partition = entry["root"].exists();
+  if (const json::Node& label = entry[schema.is_partition ? "root" : "label"]; label.exists()) {
+    schema.label = ReadName(label);
+  }
+  for (const json::Node& column : json::Children(entry["columns"])) {
+    schema.columns.push_back(ReadColumn(column));
+  }
+  for (const json::Node& number : json::Children(entry["key"])) {
+    const int64_t column = json::IntegerOf(number);
+    if (column < 0 || column >= std::ssize(schema.columns)) Fail("a key has an unknown column");
+    schema.key.push_back(static_cast<ColumnIndex>(column));
+  }
+  for (const json::Node& name : json::Children(entry["subtables"])) {
+    if (!name.is_string()) Fail("a subtable has no name");
+    saved.subtables.emplace_back(name.raw.substr(1, name.raw.size() - 2));
+  }
+  return saved;
+}
+
+}  // namespace tailrace

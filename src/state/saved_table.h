@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "json/node.h"
+#include "model/schema.h"
+
+namespace tailrace {
+
+// What a checkpoint keeps of one table. Every later release must be able to read it.
+struct SavedTable {
+  Schema schema;
+  std::string rules;                   // The fingerprint of its routing and key salts.
+  std::vector<std::string> subtables;  // As routes have them.
+  bool lost_subtables = false;
+
+  [[nodiscard]] std::string ToJson() const;
+  // Throws if it is damaged.
+  [[nodiscard]] static SavedTable Read(const json::Node& node);
+};
+
+}  // namespace tailrace

@@ -10,6 +10,7 @@
 namespace tailrace {
 
 void OutputFile::Open(TakenFiles& taken) {
+  const bool creates = !opened_before_ && !is_standard() && ::access(path_.c_str(), F_OK) != 0;
   if (is_standard()) {
     file_ = File(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   } else {
@@ -23,6 +24,8 @@ void OutputFile::Open(TakenFiles& taken) {
 
   const struct stat status = file_.Status();
   if (const std::optional<FileIdentity> identity = FileIdentity::Of(status)) {
+    // A new file can get the inode of an old checkpoint, or of an input that was rotated away.
+    if (creates) taken.erase(*identity);
     const auto [entry, is_new] = taken.emplace(*identity, "the output " + path_.string());
     if (!is_new) {
       file_.Close();

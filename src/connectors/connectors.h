@@ -28,7 +28,7 @@ inline constexpr std::array kSourceKinds = {
 
     // &kPostgresSource,
 
-    // &kHttpSource,
+    &kHttpSource,
 };
 inline constexpr std::array kSinkKinds = {
     &kFileSink,

@@ -1,1 +1,1 @@
-library_sources += files()
+library_sources += files('body.cpp', 'endpoint.cpp', 'http_source.cpp', 'inbox.cpp')

@@ -156,7 +156,10 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
   TakenFiles taken = wiring_.ProtectedFiles(document_);
   if (const std::optional<FileIdentity> input = source.identity()) taken[*input] = "the input";
   if (state_) state_->lengths().CutBack(options_.accept_changes);
-  const SinkContext context{runtime_, taken, settings_.limits.open_files,
+  const SinkContext context{runtime_,
+                            state_ ? state_->path() : std::filesystem::path(),
+                            taken,
+                            settings_.limits.open_files,
                             /*keeps_content=*/from.live && !wiring_.is_trial(),
                             state_ ? &state_->lengths() : nullptr};
   const std::unique_ptr<Sink> sink = Open(wiring_.sink(), context, kSink);

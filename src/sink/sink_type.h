@@ -15,6 +15,7 @@ namespace tailrace {
 // What a sink is opened with. It outlives the sink.
 struct SinkContext {
   const Runtime& runtime;
+  std::filesystem::path state;  // The locked folder, where it may keep a file. Empty if none.
 
   // For files.
   TakenFiles& taken;

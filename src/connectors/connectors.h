@@ -34,7 +34,7 @@ inline constexpr std::array kSinkKinds = {
     &kFileSink,
     // &kKafkaSink,
 
-    // &kKinesisSink,
+    &kKinesisSink,
 };
 
 }  // namespace tailrace

@@ -1,6 +1,6 @@
 unit_test = executable(
   'unit_test',
-  files('cpus_test.cpp', 'number_test.cpp', 'prediction_test.cpp'),
+  files('cpus_test.cpp', 'kinesis_test.cpp', 'number_test.cpp', 'prediction_test.cpp'),
   dependencies: [tailrace, gtest],
 )
 test('library', unit_test, suite: 'unit', timeout: 120)

@@ -36,6 +36,7 @@ library_sources = files(
   'model/value.cpp',
   'pipeline/arena_runner.cpp',
   'pipeline/bad_messages.cpp',
+  'pipeline/broadcast.cpp',
   'pipeline/cpus.cpp',
   'pipeline/delivery.cpp',
   'pipeline/engine.cpp',

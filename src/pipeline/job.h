@@ -27,9 +27,10 @@ struct Job {
   uint64_t random_seed;
   Decoder::Prediction prediction;
 
-  bool past_errors = false;    // A bad message may not end the run, so workers go on.
-  bool repeats_notes = false;  // Nor may a refused schema, so no note is taken as heard.
-  bool keeps_input = false;    // The ordered stage reads a chunk's text.
+  bool past_errors = false;        // A bad message may not end the run, so workers go on.
+  bool repeats_notes = false;      // Nor may a refused schema, so no note is taken as heard.
+  bool keeps_input = false;        // The ordered stage reads a chunk's text.
+  bool forgets_subtables = false;  // Earlier runs may have written to some, and kept no list.
 
   [[nodiscard]] bool shows_shard() const { return sink.names_shard || outlet.keyed; }
 };

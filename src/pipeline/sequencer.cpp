@@ -5,32 +5,12 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "pipeline/plan_cache.h"
+#include "pipeline/broadcast.h"
 #include "transform/router.h"
 
 namespace tailrace {
-namespace {
 
 using Kind = Note::Kind;
-using OnTruncate = SinkSettings::OnTruncate;
-
-constexpr std::string_view kLostSubtables =
-    "this must reach every subtable, and without `state` those of earlier runs are not known";
-
-void FillMarks(std::string_view bytes, const std::string* subtable, uint32_t shard, Buffer& out) {
-  out.Resize(0);
-  for (const char& c : bytes) {
-    if (c == kEverySubtableMark && subtable != nullptr) {
-      out.Append(*subtable);
-    } else if (c == kEveryShardMark) {
-      out.Append(shard >= kEveryShard ? "null" : std::to_string(shard));
-    } else {
-      out.Append({&c, 1});
-    }
-  }
-}
-
-}  // namespace
 
 Sequencer::Sequencer(const Job& job, Source& source, Sink& sink, History& history,
                      Scoreboard& scoreboard, Options options)
@@ -78,13 +58,12 @@ bool Sequencer::Settle(const Note& note) {
   } catch (const Error& error) {
     const bool of_table =
         note.kind == Kind::kRefused || note.kind == Kind::kSchema || note.kind == Kind::kSubtable;
-    Reject(note, error.what(), of_table);
+    Deliver(note.first_message);
+    Reject(PlaceOf(note), error.what(), of_table);
     return false;
   }
-  if (note.kind != Kind::kTruncate && note.kind != Kind::kDeleteEverywhere) return true;
-  Deliver(note.first_message);
-  next_message_ = note.end_message;
-  return Broadcast(note);
+  return (note.kind != Kind::kTruncate && note.kind != Kind::kDeleteEverywhere) ||
+         WriteEverywhere(note);
 }
 
 bool Sequencer::Judge(const Note& note) {
@@ -142,152 +121,75 @@ void Sequencer::Admit(const Note& note) {
   history_.AddTable(plan, partition);
 }
 
-bool Sequencer::Broadcast(const Note& note) {
-  const Plan& plan = *note.plan;
-  const Ledger::Table& table = *ledger_.Find(plan);
-  // With `if_present`, only the table's rows show whether it is sharded.
-  const uint32_t shards = job_.shows_shard() ? table.shards.value_or(plan.projection.shards) : 0;
-  std::vector<std::string> subtables = {""};
-  if (plan.projection.split) subtables.assign(table.subtables.begin(), table.subtables.end());
-  const bool forgot = plan.projection.split && (table.lost_subtables || options_.forgets_subtables);
-
-  const bool is_truncate = note.kind == Kind::kTruncate;
-  std::string obstacle;
-  if (is_truncate) {
-    obstacle = NarrowTruncate(note, subtables, shards, forgot);
-  } else if (forgot && note.name != nullptr) {
-    obstacle = kLostSubtables;
-  }
-  if (!obstacle.empty()) {
-    Reject(note, obstacle, /*of_table=*/true);
+bool Sequencer::WriteEverywhere(const Note& note) {
+  Deliver(note.first_message);
+  next_message_ = note.end_message;
+  const auto messages = std::span(chunk_->messages).first(note.end_message);
+  Broadcast broadcast(job_, ledger_, note, messages.subspan(note.first_message));
+  if (std::string obstacle = broadcast.Narrow(sink_); !obstacle.empty()) {
+    Reject(PlaceOf(note), std::move(obstacle), /*of_table=*/true);
     return false;
   }
-  const auto messages = std::span(chunk_->messages).first(note.end_message);
-  return std::ranges::all_of(messages.subspan(note.first_message), [&](const Message& message) {
-    if (!is_truncate && &message.destination->table != note.name) {
-      return WriteCopies(note, message, nullptr, shards);
-    }
-    return std::ranges::all_of(subtables, [&](const std::string& subtable) {
-      return WriteCopies(note, message, &subtable, shards);
-    });
-  });
-}
-
-// Does as `on_truncate` says, and returns why the run must stop, or nothing.
-std::string Sequencer::NarrowTruncate(const Note& note, std::vector<std::string>& subtables,
-                                      uint32_t shards, bool forgot) {
-  const OnTruncate choice = job_.settings.sink.on_truncate;
-  if (choice == OnTruncate::kSend) return {};
-  std::string obstacle(forgot ? kLostSubtables : "");
-  std::erase_if(subtables, [&](const std::string& subtable) {
-    const std::string found = Obstacle(note, subtable, shards);
-    if (!found.empty()) obstacle = found;
-    return forgot || !found.empty();
-  });
-  if (obstacle.empty() || choice == OnTruncate::kSkip) return {};
-  return obstacle + ". Choose with on_truncate on the sink: skip or send";
-}
-
-// Why a truncate of the subtable could remove rows that it should not, or nothing.
-std::string Sequencer::Obstacle(const Note& note, const std::string& subtable, uint32_t shards) {
-  const Plan& plan = *note.plan;
-  if (const Ledger::Table* other = ledger_.SharerOf(plan, subtable)) {
-    return fmt::format(
-        "it shares its output name with table {}, whose rows this truncate would remove too",
-        Quoted(other->name));
-  }
-  const bool shards_apart =
-      shards == 1 || (shards > 1 && (plan.independent_shards || job_.sink.names_shard));
-  if (!job_.sink.queue || shards_apart || plan.schema.insert_only) return {};
-  const Message& message = chunk_->messages[note.first_message];
-  const Destination destination = SubtableOf(*message.destination, subtable);
-  if (sink_.Partitions({message.bytes, &destination, kNoShard}) == 1) return {};
-  return "this truncate spans partitions that are in no order with each other, so a consumer could "
-         "apply it after later rows";
-}
-
-bool Sequencer::WriteCopies(const Note& note, const Message& message, const std::string* subtable,
-                            uint32_t shards) {
-  const Destination destination =
-      subtable != nullptr ? SubtableOf(*message.destination, *subtable) : *message.destination;
-  const auto write = [&](uint32_t shard) {
-    FillMarks(message.bytes, subtable, shard, copy_);
-    const Message copy{copy_.view(), &destination, shard};
+  // `check` has no use for the copies, and there may be very many.
+  return options_.on_plan || broadcast.ForEachCopy([&](const Message& copy) {
     if (std::optional<std::string> refusal = sink_.Refusal(copy)) {
-      Reject(note, std::move(*refusal), false);
+      Reject(PlaceOf(note), std::move(*refusal), /*of_table=*/false);
       return false;
     }
-    sink_.Write({&copy, 1});
-    ++progress_.events_out;
-    progress_.bytes_out += copy_.size();
+    Write({&copy, 1});
     return true;
-  };
-  const bool to_all = message.shard == kEveryShard || note.kind == Kind::kTruncate;
-  if (message.shard < kEveryShard || !to_all) return write(message.shard);
-  if (shards == 0 || options_.on_plan) {
-    return write(job_.sink.queue && note.kind == Kind::kTruncate ? kEveryShard : kNoShard);
-  }
-  for (uint32_t shard = 0; shard < shards; ++shard) {
-    if (!write(shard)) return false;
-  }
-  return true;
+  });
 }
 
 void Sequencer::Deliver(uint32_t end) {
-  const std::vector<Message>& messages = chunk_->messages;
-  for (uint32_t index = next_message_; job_.sink.queue && index < end; ++index) {
-    std::optional<std::string> refusal = sink_.Refusal(messages[index]);
+  const std::span<const Message> messages = chunk_->messages;
+  const auto write_until = [&](uint32_t until) {
+    if (until <= next_message_) return;
+    Write(messages.first(until).subspan(std::exchange(next_message_, until)));
+  };
+  for (uint32_t index = next_message_; job_.sink.queue && index < end;) {
+    const Message& message = messages[index++];
+    std::optional<std::string> refusal = sink_.Refusal(message);
     if (!refusal) continue;
     // An event is written whole or not at all.
-    const uint32_t line = messages[index].line;
-    const auto event = std::ranges::equal_range(messages, line, {}, &Message::line);
+    const auto event = std::ranges::equal_range(messages, message.line, {}, &Message::line);
     const auto first = static_cast<uint32_t>(event.begin() - messages.begin());
-    Write(first);
-    Reject({Kind::kFailure,
-            line,
-            line,
-            first,
-            first,
-            nullptr,
-            0,
-            {},
-            &messages[index].destination->table},
-           std::move(*refusal), false);
-    next_message_ = first + static_cast<uint32_t>(event.size());
-    index = next_message_ - 1;
+    write_until(first);
+    Reject({message.line, message.line, &message.destination->table}, std::move(*refusal),
+           /*of_table=*/false);
+    index = next_message_ = first + static_cast<uint32_t>(event.size());
   }
-  Write(end);
+  write_until(end);
 }
 
-void Sequencer::Write(uint32_t end) {
-  if (end <= next_message_) return;
-  const auto messages = std::span(chunk_->messages).subspan(next_message_, end - next_message_);
+void Sequencer::Write(std::span<const Message> messages) {
   sink_.Write(messages);
   progress_.events_out += messages.size();
   progress_.bytes_out += messages.back().bytes.end() - messages.front().bytes.begin();
-  next_message_ = end;
 }
 
-void Sequencer::Reject(const Note& note, std::string cause, bool of_table) {
+Sequencer::Place Sequencer::PlaceOf(const Note& note) {
+  return {note.line, note.earlier_events, note.plan != nullptr ? &note.plan->source_name : nullptr};
+}
+
+void Sequencer::Reject(const Place& place, std::string cause, bool of_table) {
   const Input& input = chunk_->input;
-  Deliver(note.first_message);
   BadMessage bad{
-      source_.Locate(input, note.line), {}, std::move(cause), LineAt(note.line), of_table};
-  if (note.plan != nullptr) {
-    bad.table = note.plan->source_name;
-  } else if (note.name != nullptr) {
-    bad.table = *note.name;
-  } else if (std::optional<std::string> flaw = source_.Flaw(input, note.line)) {
+      source_.Locate(input, place.line), {}, std::move(cause), LineAt(place.line), of_table};
+  if (place.table != nullptr) {
+    bad.table = *place.table;
+  } else if (std::optional<std::string> flaw = source_.Flaw(input, place.line)) {
     bad.cause = std::move(*flaw);
   }
   if (options_.on_bad_message(bad)) return;
-  progress_.events_in = note.earlier_events;
+  progress_.events_in = place.earlier_events;
   scoreboard_.Add(progress_);
-  source_.Pass(input, note.line, /*whole=*/false);
-  const bool is_plain = bad.origin.place == bad.origin.position || of_table;
-  Fail<Halt>(
-      "{}: {}{}", bad.origin.place, bad.What(),
-      is_plain ? "" : "\n  To pass over this message, run with --skip " + bad.origin.position);
+  source_.Pass(input, place.line, /*whole=*/false);
+  const std::string& position = bad.origin.position;
+  Fail<Halt>("{}: {}{}", bad.origin.place, bad.What(),
+             position == bad.origin.place
+                 ? ""
+                 : "\n  To pass over this one message, run with --skip " + position);
 }
 
 // Lines are asked for in rising order.

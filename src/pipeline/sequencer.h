@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
-#include <vector>
 
 #include "pipeline/bad_messages.h"
 #include "pipeline/chunk.h"
@@ -27,8 +27,7 @@ class Sequencer {
  public:
   struct Options {
     BadMessageHandler on_bad_message;
-    std::function<void(const Plan&)> on_plan;  // For `check`, which needs no copy for each shard.
-    bool forgets_subtables = false;            // Earlier runs wrote some, and kept no list.
+    std::function<void(const Plan&)> on_plan;  // For `check`.
   };
 
   Sequencer(const Job& job, Source& source, Sink& sink, History& history, Scoreboard& scoreboard,
@@ -38,23 +37,26 @@ class Sequencer {
   void Accept(const Chunk& chunk);
 
  private:
+  // Of an event in the chunk at hand.
+  struct Place {
+    uint32_t line;
+    uint32_t earlier_events;
+    const std::string* table;  // Null if the line could not be decoded.
+  };
+
   // Each of these returns false if the event is void.
   bool Settle(const Note& note);
   bool Judge(const Note& note);
-  bool Broadcast(const Note& note);
+  bool WriteEverywhere(const Note& note);
 
   void Admit(const Note& note);
-  [[nodiscard]] std::string NarrowTruncate(const Note& note, std::vector<std::string>& subtables,
-                                           uint32_t shards, bool forgot);
-  [[nodiscard]] std::string Obstacle(const Note& note, const std::string& subtable,
-                                     uint32_t shards);
-  [[nodiscard]] bool WriteCopies(const Note& note, const Message& message,
-                                 const std::string* subtable, uint32_t shards);
-  // Writes the messages before `end`.
+  // Writes the chunk's messages before `end`.
   void Deliver(uint32_t end);
-  void Write(uint32_t end);
-  // Throws Halt unless the run goes on without this event.
-  void Reject(const Note& note, std::string cause, bool of_table);
+  void Write(std::span<const Message> messages);
+
+  [[nodiscard]] static Place PlaceOf(const Note& note);
+  // All before the event has been written. Throws Halt unless the run goes on without it.
+  void Reject(const Place& place, std::string cause, bool of_table);
   [[nodiscard]] std::string_view LineAt(uint32_t line);
 
   const Job& job_;
@@ -64,7 +66,6 @@ class Sequencer {
   Ledger& ledger_;
   Scoreboard& scoreboard_;
   Options options_;
-  Buffer copy_;
 
   // Of the chunk at hand.
   const Chunk* chunk_ = nullptr;

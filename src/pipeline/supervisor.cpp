@@ -112,6 +112,7 @@ std::optional<Failure> Supervisor::Attempt() {
   job.repeats_notes = !options_.skip.empty();
   job.past_errors = job.repeats_notes || settings_.on_error.dead_letter;
   job.keeps_input = from.live || wiring_.has_state() || settings_.on_error.dead_letter;
+  job.forgets_subtables = wiring_.resumes() && !state_ && !from.consumer_group;
   History history(job, {wiring_.has_state(), options_.accept_changes, from.database, snapshot_});
 
   SourceContext context = ContextFor(settings_, runtime_, facts);
@@ -175,11 +176,10 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
   if (sink == nullptr) return std::nullopt;
   letters.sink = letter_sink.get();
 
-  Sequencer sequencer(
-      job, source, *sink, history, scoreboard_,
-      {.on_bad_message =
-           [&](const BadMessage& message) { return policy_.Handle(message, letters); },
-       .forgets_subtables = wiring_.resumes() && !state_ && !from.consumer_group});
+  Sequencer sequencer(job, source, *sink, history, scoreboard_,
+                      {.on_bad_message = [&](const BadMessage& message) {
+                        return policy_.Handle(message, letters);
+                      }});
   Delivery delivery(source, *sink, letter_sink.get(), Checkpoints(history));
   if (wiring_.resumes() && recovering_.empty()) {
     monitor_.Info(fmt::format("running from {} to {}", settings_.source.kind->name,

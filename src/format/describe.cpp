@@ -88,7 +88,7 @@ void NameTable(Layout& layout, const Change& change, const connect::Wrapped& key
                const Feed& feed) {
   const std::string recorded = layout.record["table"].Text();
   TableName outside = TableName::Parse(recorded.empty() ? feed.table : recorded);
-  if (outside.name.empty() && change.coverage == Coverage::kSparse) {
+  if (outside.name.empty() && change.insert_only) {
     outside.name = Feed::kPlainRowsTable;
   } else if (outside.name.empty()) {
     const std::string derived = DerivedName(layout, key);

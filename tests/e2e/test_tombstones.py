@@ -8,6 +8,7 @@ from feeds import (
     SPLIT_BY_STATUS,
     STATUS_SHARD,
     inserts,
+    json_lines,
     order,
     with_options,
 )
@@ -97,3 +98,30 @@ def test_value_framing_writes_only_a_lone_tombstone_as_a_delete(tailrace):
     result = tailrace.run(feed, sink=VALUES)
     assert result.view("op", "id") == [("c", 1), ("c", 2), ("d", 1), ("d", 2)]
     assert result.view("table") == ["public.orders"] * 4
+
+
+PLAIN_ROW = {"key": {"id": 7}, "value": {"id": 7, "status": "paid"}}
+PLAIN_FEED = json_lines([PLAIN_ROW, PLAIN_ROW | {"value": None}])
+
+
+def test_a_tombstone_among_plain_rows_follows_its_key(tailrace):
+    steps = [{"mask": {"columns": ["id"], "salt": "pepper"}}, {"shard": {"count": 64}}]
+    row, tombstone = tailrace.run(PLAIN_FEED, steps, source={"format": "json"}, tables={}).lines
+    assert row["key"] == {"id": row["value"]["id"]} != PLAIN_ROW["key"]
+    assert tombstone == row | {"value": None}
+
+
+@pytest.mark.parametrize(
+    ("steps", "sink"),
+    [
+        ([{"shard": {"count": 4, "random": True}}], {}),
+        ([{"shard": {"count": 4, "columns": ["status"]}}], {}),
+        ([{"filter": {"where": "status = 'paid'"}}], {}),
+        ([], {"framing": "value"}),
+    ],
+)
+def test_a_tombstone_among_plain_rows_is_never_misplaced_or_lost(tailrace, steps, sink):
+    settings = {"source": {"format": "json"}, "tables": {}, "sink": sink}
+    result = tailrace.run(PLAIN_FEED, steps, status=FAILED, **settings)
+    result.assert_says("feed.jsonl:2", "tombstone")
+    assert len(result.lines) == 1

@@ -60,6 +60,9 @@ class ShardStep final : public Step {
     if (!has_rows) binder.Shard(count_, {}, independent_);
     binder.Rule(fmt::format("shard {} {}", count_, kHashes.at(static_cast<size_t>(hash_)).first));
     if (random_ && binder.schema().insert_only) {
+      if (binder.schema().coverage == Schema::Coverage::kPartial) {
+        binder.Refuse("its rows are spread at random, so a tombstone cannot find its shard");
+      }
       binder.Add([this](Batch& batch, Workspace& workspace) { Deal(batch, workspace); });
       binder.Shard(count_, {}, independent_);
     } else if (!columns_.empty()) {

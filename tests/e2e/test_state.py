@@ -1,0 +1,230 @@
+"""The state folder: what a later run takes over from an earlier one, and what it refuses."""
+
+import json
+import shutil
+
+import pytest
+import yaml
+
+from feeds import (
+    MASK_EMAIL,
+    ONLY_PAID,
+    ORDERS,
+    RETURNS,
+    SALT,
+    SPLIT_BY_STATUS,
+    encode,
+    inserts,
+    order,
+    with_options,
+    without,
+)
+from harness import FAILED, FULL_OLD_ROWS, MISCONFIGURED, ROOT
+from wire import parse_events
+
+SHARD = {"shard": {"count": 4}}
+MASK_ID = {"mask": {"columns": ["id"], "salt": SALT}}
+
+
+class Job:
+    """A pipeline with `state`, whose input grows between runs."""
+
+    def __init__(self, tailrace):
+        self.tailrace = tailrace
+        self.output = tailrace.folder / "out.jsonl"
+        self.checkpoint = tailrace.folder / "state" / "checkpoint.json"
+
+    def prepare(self, feed, steps=(), **top):
+        with (self.tailrace.folder / "feed.jsonl").open("ab") as file:
+            file.write(feed if isinstance(feed, bytes) else encode(feed))
+        pipeline = {
+            "source": {"path": "feed.jsonl", "framing": "record", "tables": FULL_OLD_ROWS},
+            "transforms": list(steps),
+            "sink": {"path": "out.jsonl", "framing": "record"},
+            "state": "state",
+        }
+        self.tailrace.write("pipeline.yaml", yaml.safe_dump(pipeline | top, sort_keys=False))
+
+    def run(self, feed, steps=(), *args, status=0, **top):
+        self.prepare(feed, steps, **top)
+        return self.tailrace.call("run", "pipeline.yaml", *args, status=status)
+
+    def view(self, *fields):
+        events = parse_events(self.output.read_bytes())
+        return [tuple(getattr(event, name) for name in fields) for event in events]
+
+
+@pytest.fixture
+def job(tailrace):
+    return Job(tailrace)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([], [ONLY_PAID]),
+        ([ONLY_PAID], []),
+        ([ONLY_PAID], [{"filter": {"where": "status = 'new'"}}]),
+        ([SHARD], [with_options(SHARD, count=5)]),
+        ([SHARD], [with_options(SHARD, hash="crc32")]),
+        ([SHARD], [with_options(SHARD, columns=["status"])]),
+        ([SPLIT_BY_STATUS], [with_options(SPLIT_BY_STATUS, separator="@")]),
+        ([], [{"key": {"columns": ["email"]}}]),
+        ([], [{"rename": {"orders": "sales"}}]),
+        ([], [{"tables": {"exclude": ["orders"]}}]),
+        ([{"tables": {"exclude": ["orders"]}}], []),
+        ([], [MASK_ID]),
+        ([], [{"to_string": {}}]),
+        ([MASK_ID], [with_options(MASK_ID, salt="another")]),
+        (
+            [MASK_EMAIL, with_options(SHARD, columns=["email"])],
+            [with_options(MASK_EMAIL, salt="another"), with_options(SHARD, columns=["email"])],
+        ),
+    ],
+)
+def test_other_rules_are_refused_until_they_are_accepted(job, before, after):
+    job.run(inserts(1), before)
+    written = job.output.read_bytes()
+    result = job.run([ORDERS.insert(order(2))], after, status=MISCONFIGURED)
+    result.assert_says("public.orders", "--accept-changes")
+    assert job.output.read_bytes() == written
+    job.run([], after, "--accept-changes").assert_says("1 event in")
+    job.run([], after).assert_says("0 events in")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([], [MASK_EMAIL]),
+        ([MASK_EMAIL], [with_options(MASK_EMAIL, salt="another")]),
+        ([ONLY_PAID], [{"columns": {"exclude": ["notes"]}}, ONLY_PAID]),
+        ([ONLY_PAID], [with_options(ONLY_PAID, unknown_old_row="delete")]),
+        ([SHARD], [with_options(SHARD, independent=True)]),
+        ([], [with_options(ONLY_PAID, tables=["returns"])]),
+    ],
+)
+def test_rules_that_move_no_row_may_change(job, before, after):
+    job.run(inserts(1), before)
+    job.run([ORDERS.insert(order(2))], after)
+    assert job.view("id") == [(1,), (2,)]
+
+
+def test_the_state_holds_no_salt_and_no_value(job):
+    job.run(inserts(2), [MASK_ID, MASK_EMAIL])
+    saved = "".join(path.read_text() for path in job.checkpoint.parent.iterdir())
+    assert SALT not in saved and "example.com" not in saved
+
+
+def test_a_truncate_reaches_the_subtables_of_earlier_runs(job):
+    job.run([ORDERS.insert(order(1, status='a"\\'))], [SPLIT_BY_STATUS])
+    job.run([ORDERS.insert(order(2, status="b")), ORDERS.truncate()], [SPLIT_BY_STATUS])
+    assert job.view("op", "table")[2:] == [("t", 'public.orders/a"\\'), ("t", "public.orders/b")]
+
+
+def test_a_restart_does_not_let_a_renamed_column_out(job):
+    steps = [with_options(MASK_EMAIL, if_present=True)]
+    renamed = ORDERS.insert(without(order(2), "email") | {"mail": "user@example.com"})
+    job.run([*inserts(1), renamed], steps, status=FAILED).assert_says("renamed")
+    job.run([], steps, status=FAILED).assert_says("feed.jsonl:2", "renamed")
+    job.run([], [with_options(steps[0], columns=["email", "mail"])])
+    assert job.view("id") == [(1,), (2,)]
+    assert b"example.com" not in job.output.read_bytes()
+
+
+def test_a_new_mask_must_prove_its_column_again(job):
+    job.run(inserts(1), [MASK_EMAIL])
+    steps = [MASK_EMAIL, {"mask": {"columns": ["note"], "salt": SALT}}]
+    job.run([ORDERS.delete(order(1))], steps, status=FAILED).assert_says("note")
+
+
+def test_two_tables_cannot_come_to_share_a_name(job):
+    steps = [{"rename": {"returns": "orders"}}]
+    job.run(inserts(1), steps)
+    job.run([RETURNS.insert(order(1))], steps, status=FAILED).assert_says("share the output name")
+
+
+def test_the_position_stays_before_a_bad_message(job):
+    feed = encode(inserts(2)) + b"{broken\n" + encode([ORDERS.insert(order(3))])
+    job.run(feed, status=FAILED).assert_says("feed.jsonl:3")
+    job.run([], status=FAILED).assert_says("feed.jsonl:3", "0 events in")
+    job.run([], [], "--skip", "feed.jsonl:3")
+    job.run([]).assert_says("0 events in")
+    assert job.view("id") == [(1,), (2,), (3,)]
+
+
+def test_dead_letters_are_kept_across_runs(job):
+    for _ in range(2):
+        job.run(b"{broken\n", on_error={"dead_letter": {"path": "dead.jsonl"}})
+    lines = (job.tailrace.folder / "dead.jsonl").read_text().splitlines()
+    assert [json.loads(line)["position"] for line in lines] == ["feed.jsonl:1", "feed.jsonl:2"]
+
+
+def test_what_follows_the_checkpoint_is_cut_off(job):
+    job.run(inserts(1))
+    with job.output.open("ab") as output:
+        output.write(job.output.read_bytes() + b'{"torn')
+    job.run([ORDERS.insert(order(2))])
+    assert job.view("id") == [(1,), (2,)]
+
+
+def test_an_output_that_has_gone_is_an_error(job):
+    job.run(inserts(1))
+    job.output.unlink()
+    job.run([ORDERS.insert(order(2))], status=MISCONFIGURED).assert_says("out.jsonl", "missing")
+    job.run([], [], "--accept-changes")
+    assert job.view("id") == [(2,)]
+
+
+def test_the_folder_can_move_with_its_files(job, tailrace):
+    job.run(inserts(1))
+    job.prepare([ORDERS.insert(order(2))])
+    shutil.copytree(tailrace.folder, tailrace.folder / "copy", ignore=lambda *_: ["copy"])
+    tailrace.call("run", "copy/pipeline.yaml")
+    assert len((tailrace.folder / "copy" / "out.jsonl").read_bytes().splitlines()) == 2
+    assert job.view("id") == [(1,)]
+
+
+def test_one_run_at_a_time_has_the_folder(job, tailrace):
+    job.prepare(inserts(1), source={"path": "feed.jsonl", "framing": "record", "follow": True})
+    first = tailrace.start("run", "pipeline.yaml")
+    assert b"running" in first.stderr.readline()
+    tailrace.call("run", "pipeline.yaml", status=MISCONFIGURED).assert_says("state", "locked")
+    assert tailrace.call("run", "pipeline.yaml", "-i", "feed.jsonl", "-o", "-").view("id") == [1]
+    first.terminate()
+    tailrace.finish(first)
+
+
+def test_a_trial_leaves_the_state_and_the_output_alone(job, tailrace):
+    job.run(inserts(1))
+    before = job.checkpoint.read_bytes(), job.output.read_bytes()
+    assert job.run([ORDERS.insert(order(2))], [], "-o", "-").view("id") == [1, 2]
+    job.run([], [], "-i", "feed.jsonl", status=MISCONFIGURED).assert_says("-o")
+    job.run([], [], "-o", "out.jsonl", status=MISCONFIGURED).assert_says("own output")
+    tailrace.call("check", "pipeline.yaml", "-i", "feed.jsonl")
+    assert (job.checkpoint.read_bytes(), job.output.read_bytes()) == before
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda text: text.replace('"format":1', '"format":2'), "format version 2"),
+        (lambda text: text.replace('"source":"file"', '"source":"kafka"'), "kafka"),
+        (lambda text: text[: len(text) // 2], "damaged"),
+        (lambda text: "", "damaged"),
+        (lambda text: text.replace('"complete"', '"other"'), "checkpoint"),
+    ],
+)
+def test_a_checkpoint_that_cannot_be_used_changes_nothing(job, change, words):
+    job.run(inserts(1))
+    job.checkpoint.write_text(change(job.checkpoint.read_text()))
+    job.run([ORDERS.insert(order(2))], status=MISCONFIGURED).assert_says(words)
+    assert job.view("id") == [(1,)]
+
+
+def test_a_folder_of_format_1_opens(tailrace):
+    """Never make these files again: they stand for what users have stored."""
+    shutil.copytree(ROOT / "tests/e2e/cases/state-1", tailrace.folder, dirs_exist_ok=True)
+    tailrace.call("run", "pipeline.yaml").assert_says("2 events in")
+    assert (tailrace.folder / "out.jsonl").read_bytes() == (
+        tailrace.folder / "expected.jsonl"
+    ).read_bytes()

@@ -48,6 +48,23 @@ int32_t TakeFraction(std::string_view& text) {
   return nanos;
 }
 
+// A year outside 0 to 9999 has a sign, and may have more digits.
+std::optional<int64_t> TakeDate(std::string_view& text) {
+  const size_t sign = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
+  const size_t digits =
+      std::find_if_not(text.begin() + sign, text.end(), IsDigit) - text.begin() - sign;
+  if (digits < 4 || digits > (sign == 0 ? 4 : 9)) return std::nullopt;
+  const int64_t year = Digits(text, sign, digits) * (text.front() == '-' ? -1 : 1);
+  std::string_view rest = text.substr(sign + digits);
+  const std::string_view day = Take(rest, "-00-00");
+  if (day.empty()) return std::nullopt;
+  text = rest;
+  const int64_t era = FloorDivide(year, kYearsInEra);
+  const auto date = chrono::year(year - era * kYearsInEra) / Digits(day, 1, 2) / Digits(day, 4, 2);
+  if (!date.ok()) return std::nullopt;
+  return chrono::sys_days(date).time_since_epoch().count() + era * kDaysInEra;
+}
+
 std::optional<int32_t> TakeZone(std::string_view& text) {
   if (!Take(text, "Z").empty() || !Take(text, "z").empty()) return 0;
   const bool west = text.starts_with('-');
@@ -126,11 +143,9 @@ Instant Instant::FromCount(int64_t count, int32_t scale) {
 }
 
 std::optional<Instant> Instant::Consume(std::string_view& text) {
-  const std::string_view day = Take(text, "0000-00-00");
-  if (day.empty()) return std::nullopt;
-  const auto date = chrono::year(Digits(day, 0, 4)) / Digits(day, 5, 2) / Digits(day, 8, 2);
-  if (!date.ok()) return std::nullopt;
-  Instant instant{chrono::sys_days(date).time_since_epoch().count() * kSecondsInDay};
+  const std::optional<int64_t> days = TakeDate(text);
+  if (!days) return std::nullopt;
+  Instant instant{*days * kSecondsInDay};
 
   std::string_view clock = Take(text, "T00:00");
   if (clock.empty()) clock = Take(text, " 00:00");

@@ -26,6 +26,16 @@ struct Instant {
   [[nodiscard]] int64_t Micros() const;
 };
 
+// What Debezium writes for PostgreSQL's infinite times, as JSON.
+struct InfiniteTimes {
+  std::string_view past;
+  std::string_view future;
+};
+inline constexpr InfiniteTimes kInfiniteTexts = {R"("-infinity")", R"("infinity")"};
+inline constexpr InfiniteTimes kInfiniteDays = {"-2147472691", "2146033979"};
+inline constexpr InfiniteTimes kInfiniteMillis = {"-9223372036832400000", "9223372036825200000"};
+inline constexpr InfiniteTimes kInfiniteMicros = {"-9223372036854775808", "9223372036854775807"};
+
 // These write the instant in its own zone; clear `offset` for UTC.
 [[nodiscard]] std::string_view DateText(const Instant& instant, Arena& arena);
 [[nodiscard]] std::string_view TimestampText(const Instant& instant, Arena& arena);

@@ -82,11 +82,14 @@ Instant CountedTime(const Cell& cell, Type type) {
 }
 
 // 1 or -1 for PostgreSQL's infinite times, and 0 for any other.
-int Infinity(const Cell& cell) {
-  const std::string_view json = cell.json();
-  if (json == "9223372036825200000" || json == R"("infinity")") return 1;
-  if (json == "-9223372036832400000" || json == R"("-infinity")") return -1;
-  return 0;
+int Infinity(const Cell& cell, Type type) {
+  const auto sign_in = [&](const InfiniteTimes& times) {
+    if (cell.json() == times.future) return 1;
+    return cell.json() == times.past ? -1 : 0;
+  };
+  if (cell.is_string()) return sign_in(kInfiniteTexts);
+  if (type.kind == Kind::kDate) return sign_in(kInfiniteDays);
+  return sign_in(kInfiniteMillis) + sign_in(kInfiniteMicros);
 }
 
 Instant FiniteTime(const Cell& cell, Type type, Arena& arena) {
@@ -98,7 +101,7 @@ Instant FiniteTime(const Cell& cell, Type type, Arena& arena) {
 }
 
 std::string_view TimeText(const Cell& cell, Type type, Zone zone, Arena& arena) {
-  if (const int sign = Infinity(cell)) return arena.Copy(sign > 0 ? "infinity" : "-infinity");
+  if (const int sign = Infinity(cell, type)) return arena.Copy(sign > 0 ? "infinity" : "-infinity");
   Instant instant = FiniteTime(cell, type, arena);
   if (zone == Zone::kUtc) instant.offset = 0;
   return type.kind == Kind::kDate ? DateText(instant, arena) : TimestampText(instant, arena);
@@ -160,7 +163,7 @@ std::string_view DecodeText(const Cell& cell, Type type, Zone zone, Arena& arena
 }
 
 int64_t ValueMicros(const Cell& cell, Type type, Arena& arena) {
-  if (const int sign = Infinity(cell)) return sign * std::numeric_limits<int64_t>::max();
+  if (const int sign = Infinity(cell, type)) return sign * std::numeric_limits<int64_t>::max();
   Instant instant = FiniteTime(cell, type, arena);
   if (type.kind == Kind::kDate) {
     constexpr int64_t kDay = Instant::kSecondsInDay;

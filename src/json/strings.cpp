@@ -6,6 +6,8 @@
 #include <charconv>
 #include <iterator>
 
+#include "base/bytes.h"
+
 namespace tailrace::json {
 namespace {
 
@@ -68,6 +70,12 @@ void AppendEscaped(std::string_view text, std::string& out, Escaping style) {
     fmt::format_to(std::back_inserter(out), "\\u{:04x}", code);
   };
   for (size_t i = 0; i < text.size(); ++i) {
+    if (!canonical) {
+      const size_t plain = PlainPrefix(text.substr(i));
+      out += text.substr(i, plain);
+      i += plain;
+      if (i == text.size()) break;
+    }
     const char c = text[i];
     if (MustEscape(c)) {
       if (const size_t letter = kMeanings.find(c); letter != std::string_view::npos) {
@@ -91,8 +99,17 @@ void AppendEscaped(std::string_view text, std::string& out, Escaping style) {
   }
 }
 
-bool NeedsEscapes(std::string_view text) {
-  return std::ranges::any_of(text, [](char c) { return MustEscape(c) || c == '\xed'; });
+size_t PlainPrefix(std::string_view text) {
+  constexpr uint64_t kEach = 0x0101'0101'0101'0101;
+  const auto below = [](uint64_t word, uint8_t limit) { return (word - kEach * limit) & ~word; };
+  size_t at = 0;
+  for (; at + sizeof(uint64_t) <= text.size(); at += sizeof(uint64_t)) {
+    const uint64_t word = LoadWord(text.data() + at);
+    const auto equal = [&](uint8_t byte) { return below(word ^ (kEach * byte), 1); };
+    if (((below(word, ' ') | equal('"') | equal('\\') | equal(0xed)) & (kEach * 0x80)) != 0) break;
+  }
+  while (at < text.size() && !MustEscape(text[at]) && text[at] != '\xed') ++at;
+  return at;
 }
 
 std::string Quote(std::string_view text) {

@@ -18,7 +18,11 @@ enum class Escaping : uint8_t {
 
 // Appends the inside of a JSON string.
 void AppendEscaped(std::string_view text, std::string& out, Escaping style = Escaping::kMinimal);
-[[nodiscard]] bool NeedsEscapes(std::string_view text);
+// How many bytes at the front can be copied as they are under kMinimal.
+[[nodiscard]] size_t PlainPrefix(std::string_view text);
+[[nodiscard]] inline bool NeedsEscapes(std::string_view text) {
+  return PlainPrefix(text) < text.size();
+}
 
 [[nodiscard]] std::string Quote(std::string_view text);
 

@@ -26,7 +26,7 @@ inline constexpr std::array kSourceKinds = {
     &kFileSource,
     // &kKafkaSource,
 
-    // &kPostgresSource,
+    &kPostgresSource,
 
     &kHttpSource,
 };

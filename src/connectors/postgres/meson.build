@@ -1,1 +1,19 @@
-library_sources += files()
+library_sources += files(
+  'bookmark.cpp',
+  'catalog.cpp',
+  'change_reader.cpp',
+  'column_type.cpp',
+  'connection.cpp',
+  'event_writer.cpp',
+  'feed.cpp',
+  'pgoutput.cpp',
+  'postgres_source.cpp',
+  'read_back.cpp',
+  'roster.cpp',
+  'shape.cpp',
+  'slot.cpp',
+  'snapshot.cpp',
+  'time_values.cpp',
+  'value_writer.cpp',
+  'wal_stream.cpp',
+)

@@ -214,21 +214,27 @@ std::string Rotation::Obstacle(const std::vector<Entry>& entries, const Rotation
   return {};
 }
 
+std::optional<Generation> Rotation::Oldest(const std::vector<Entry>& entries,
+                                           const RotationHistory& history) {
+  // Marked first: if it is truncated after this, the mark leads to its copy.
+  std::optional<Generation> live = Live();
+  if (live) live->mark = FileMark::StartOf(*live->file);
+  std::optional<Generation> first = FirstUnread(entries, history);
+  // A copy is not a rotated file until the original has been truncated.
+  if (first && live && FileMark::EndOf(*first->file).Matches(*live->file)) first.reset();
+  for (const Generation& held : held_) {
+    if (held.size() == 0 || (live && held.is(*live))) continue;
+    if (!first || held.modified() < first->modified()) first = held;
+  }
+  if (first) first->mark = FileMark::StartOf(*first->file);
+  if (!first && live && live->mark.head.size > 0) first = live;
+  return first;
+}
+
 std::optional<Generation> Rotation::Next(const RotationHistory& history) {
   for (int looks = 1;; ++looks) {
     auto [next, obstacle] = Steadily(0, [&](const std::vector<Entry>& entries) {
-      // Marked first: if it is truncated after this, the mark leads to its copy.
-      std::optional<Generation> live = Live();
-      if (live) live->mark = FileMark::StartOf(*live->file);
-      std::optional<Generation> first = FirstUnread(entries, history);
-      // A copy is not a rotated file until the original has been truncated.
-      if (first && live && FileMark::EndOf(*first->file).Matches(*live->file)) first.reset();
-      for (const Generation& held : held_) {
-        if (held.size() == 0 || (live && held.is(*live))) continue;
-        if (!first || held.modified() < first->modified()) first = held;
-      }
-      if (first) first->mark = FileMark::StartOf(*first->file);
-      if (!first && live && live->mark.head.size > 0) first = live;
+      std::optional<Generation> first = Oldest(entries, history);
       return std::pair(first, first ? Obstacle(entries, history, *first) : "");
     });
     if (obstacle.empty()) return next;

@@ -73,6 +73,9 @@ class Rotation {
 
   [[nodiscard]] static std::optional<Generation> FirstUnread(const std::vector<Entry>& entries,
                                                              const RotationHistory& history);
+  // Among the rotated files, those that are kept open, and the one that has the path.
+  [[nodiscard]] std::optional<Generation> Oldest(const std::vector<Entry>& entries,
+                                                 const RotationHistory& history);
   [[nodiscard]] static std::string Obstacle(const std::vector<Entry>& entries,
                                             const RotationHistory& history, const Generation& next);
 

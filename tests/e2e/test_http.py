@@ -64,7 +64,7 @@ def statuses(connection):
 def test_a_reply_means_that_the_rows_are_written(tailrace, state):
     run = Receiver(tailrace, state=state, limits=SMALL_CHUNKS)
     with run.connect() as connection:
-        for body, total in [(rows([0]), 1), (batch(range(1, 900)), 900), (b"[]", 900)] :
+        for body, total in [(rows([0]), 1), (batch(range(1, 900)), 900), (b"[]", 900)]:
             connection.request("POST", "/any/path", body)
             reply = connection.getresponse()
             assert (reply.status, reply.read(), reply.will_close) == (200, b"", False)
@@ -94,7 +94,10 @@ def test_a_body_may_be_pretty_chunked_or_compressed_and_of_any_type(tailrace):
     assert run.post(iter([b'{"id"', b":3}"])) == 200
     assert run.post(gzip.compress(rows([4])), {"Content-Encoding": "gzip"}) == 200
     assert run.post(rows([5]), {"Content-Type": "multipart/form-data; boundary=x"}) == 200
-    assert run.post(rows([6]) + b" " * 9000, {"Content-Type": "application/x-www-form-urlencoded"}) == 200
+    assert (
+        run.post(rows([6]) + b" " * 9000, {"Content-Type": "application/x-www-form-urlencoded"})
+        == 200
+    )
     assert run.post(b'{"id": 7.0}') == 200
     assert run.out == b'{"id":1,"text":"a b\\n"}\n' + rows(range(2, 7)) + b'{"id": 7.0}\n'
 
@@ -123,7 +126,7 @@ def test_a_large_body_is_refused_without_being_read(tailrace):
 
 def test_an_endless_head_is_cut_off(tailrace):
     run = Receiver(tailrace)
-    with run.send(b"POST /") as connection, pytest.raises(ConnectionError):  # noqa: PT012
+    with run.send(b"POST /") as connection, pytest.raises(ConnectionError):
         for _ in range(5000):
             connection.sendall(b"x" * 100_000)
     assert run.post(rows([1])) == 200
@@ -193,7 +196,9 @@ def test_only_a_real_run_listens(tailrace):
     tailrace.write("second.yaml", f"source: {{type: http, listen: '{address}'}}")
     tailrace.call("check", "second.yaml")
     tailrace.call("run", "second.yaml", "-o", "-", status=MISCONFIGURED).assert_says("-i")
-    tailrace.call("run", "second.yaml", "--catch-up", status=MISCONFIGURED).assert_says("--catch-up")
+    tailrace.call("run", "second.yaml", "--catch-up", status=MISCONFIGURED).assert_says(
+        "--catch-up"
+    )
     result = tailrace.call("run", "second.yaml", status=MISCONFIGURED)
     result.assert_says(address, "already in use", "source.listen")
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import time
 
 from harness import MISCONFIGURED, ROOT
@@ -104,3 +105,19 @@ def test_the_example_in_the_manual(tailrace):
     lines = Live(tailrace, **example_in("monitoring.md")).finish().err.splitlines()
     assert json.loads(lines[0])["message"].startswith("serving metrics on 127.0.0.1:")
     assert json.loads(lines[-1])["events_out"] == 1
+
+
+def test_a_service_that_is_down_is_the_cause_of_not_being_ready(tailrace):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        endpoint = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        sink = {"type": "kinesis", "stream": "s", "region": "us-east-1", "endpoint": endpoint}
+        keys = {"AWS_ACCESS_KEY_ID": "made-up", "AWS_SECRET_ACCESS_KEY": "hunter2"}
+        run = Live(tailrace, FOLLOW, sink=sink, metrics=METRICS, env=keys)
+        run.wait_for(lambda: run.metrics()["tailrace_retries_total"] > 0)
+        status, causes, _ = run.get("/readyz")
+        assert (status, causes.startswith("waiting for the sink: ")) == (503, True)
+        assert "hunter2" not in causes
+        assert run.metrics()['tailrace_service_down{service="the sink"}'] == 1
+        assert run.get("/healthz")[0] == 200
+        run.stop()

@@ -163,11 +163,13 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
                             settings_.limits.open_files,
                             /*keeps_content=*/from.live && !wiring_.is_trial(),
                             state_ ? &state_->lengths() : nullptr};
+  SinkContext letter_context = context;
+  letter_context.for_dead_letters = true;
   const std::unique_ptr<Sink> sink = Open(wiring_.sink(), context, kSink);
   std::unique_ptr<Sink> letter_sink;
   ErrorPolicy::DeadLetters letters{.keep_raw = settings_.on_error.keep_raw.value_or(true)};
   if (const SinkType* type = wiring_.dead_letters()) {
-    letter_sink = Open(*type, context, "the dead letters' sink");
+    letter_sink = Open(*type, letter_context, "the dead letters' sink");
     letters.is_queue = type->traits().queue;
     if (letter_sink == nullptr) return std::nullopt;
   } else if (settings_.on_error.dead_letter) {

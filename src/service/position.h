@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tailrace {
@@ -19,6 +20,8 @@ struct Partition {
 struct Position {
   // The most that a broker keeps with an offset, by default.
   static constexpr size_t kLongestMemo = 4096;
+  // Tells a memo from what other programs keep there.
+  static constexpr std::string_view kMemoPrefix = "tailrace-";
 
   struct Offset {
     const Partition* partition;

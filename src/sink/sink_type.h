@@ -22,6 +22,8 @@ struct SinkContext {
   size_t open_files;
   bool keeps_content;              // The source cannot give it again, so a file is appended to.
   FileLengths* lengths = nullptr;  // If they are saved with each checkpoint.
+
+  bool for_dead_letters = false;
 };
 
 // The settings of one kind of sink.

@@ -4,11 +4,11 @@
 
 #include "base/base64.h"
 #include "base/fail.h"
+#include "service/position.h"
 
 namespace tailrace {
 namespace {
 
-constexpr std::string_view kOurs = "tailrace-";
 constexpr std::string_view kPrefix = "tailrace-1:";
 // Deflate's best, so that any memo fits.
 constexpr size_t kLargestRatio = 1032;
@@ -27,7 +27,7 @@ std::string PackMemo(std::string_view json) {
 }
 
 std::optional<std::string> UnpackMemo(std::string_view memo) {
-  if (!memo.starts_with(kOurs)) return std::nullopt;
+  if (!memo.starts_with(Position::kMemoPrefix)) return std::nullopt;
   if (!memo.starts_with(kPrefix)) Fail("a later release wrote it");
   Arena arena;
   const std::string_view packed = DecodeBase64(memo.substr(kPrefix.size()), arena).value_or("");

@@ -24,7 +24,7 @@ extern const SinkKind kKinesisSink;
 // The first of each is the default.
 inline constexpr std::array kSourceKinds = {
     &kFileSource,
-    // &kKafkaSource,
+    &kKafkaSource,
 
     &kPostgresSource,
 
@@ -32,7 +32,7 @@ inline constexpr std::array kSourceKinds = {
 };
 inline constexpr std::array kSinkKinds = {
     &kFileSink,
-    // &kKafkaSink,
+    &kKafkaSink,
 
     &kKinesisSink,
 };

@@ -1,1 +1,16 @@
-library_sources += files()
+library_sources += files(
+  'assignment.cpp',
+  'client.cpp',
+  'client_settings.cpp',
+  'consumer.cpp',
+  'producer.cpp',
+  'progress.cpp',
+  'record_line.cpp',
+  'sink.cpp',
+  'sink_type.cpp',
+  'source.cpp',
+  'source_type.cpp',
+  'topic_admin.cpp',
+  'topic_name.cpp',
+  'topic_selection.cpp',
+)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "connectors/kafka/consumer.h"
+#include "connectors/kafka/progress.h"
+
+namespace tailrace::kafka {
+
+// The partitions that a source reads now, and where each starts. It belongs to the thread that
+// claims. Methods that return false have met an outage, and should be called again.
+class Assignment {
+ public:
+  using Memos = std::vector<std::pair<const Partition*, std::string>>;
+
+  // `saved` win over the group's offsets.
+  Assignment(Consumer& consumer, Offsets saved) : consumer_(consumer), saved_(std::move(saved)) {}
+
+  // From now on, no partition is read past its present end.
+  [[nodiscard]] bool EndHere(const Topics& topics);
+  // Takes the partitions that the group offers, in place of the earlier ones.
+  [[nodiscard]] bool Accept(const PartitionList& offered, Piece& piece, Memos& memos);
+  // Takes every partition that it lacks, from its earliest offset, with no group.
+  [[nodiscard]] bool TakeAll(const Topics& topics);
+
+  // Null for a partition that is not assigned.
+  [[nodiscard]] Lane* LaneOf(const rd_kafka_message_t& message);
+  [[nodiscard]] bool finished() const;
+  // Messages after the confirmed offsets. The ends are those of the last fetch, unless `ask`.
+  [[nodiscard]] int64_t Lag(bool ask) const;
+
+ private:
+  Lane& Open(const PartitionList::Entry& start, bool has_siblings);
+  [[nodiscard]] bool StartAtEarliest(PartitionList& starts);
+
+  Consumer& consumer_;
+  Offsets saved_;
+  std::optional<Offsets> ends_;
+  std::map<PartitionName, Lane> lanes_;  // Never shrinks, since pieces point into it.
+
+  // Messages come in runs from one partition.
+  Lane* last_lane_ = nullptr;
+};
+
+}  // namespace tailrace::kafka

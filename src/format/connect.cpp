@@ -51,6 +51,16 @@ int32_t ScaleOf(const Field& field) {
   return value;
 }
 
+// Decimals and times are encoded in many ways, so an array's text holds their texts.
+Type ArrayOf(const Field& items) {
+  if (!items.schema["name"].exists()) return {Kind::kJson};
+  const Type type = items.type();
+  constexpr std::array kDecoded = {Kind::kNumber, Kind::kDecimal, Kind::kDate, Kind::kTimestamp,
+                                   Kind::kTimeOfDay};
+  if (std::ranges::count(kDecoded, type.kind) == 0) return {Kind::kJson};
+  return {Kind::kJson, type.scale, type.kind};
+}
+
 }  // namespace
 
 Wrapped Wrapped::Open(const json::Object& wrapper) {
@@ -81,7 +91,8 @@ Type Field::type() const {
   if (physical == "string") return {Kind::kText};
   if (physical == "bytes") return {Kind::kBytes};
   if (physical == "boolean") return {Kind::kBoolean};
-  if (physical == "array" || physical == "map" || physical == "struct") return {Kind::kJson};
+  if (physical == "array") return ArrayOf({json::Object(schema["items"]), name});
+  if (physical == "map" || physical == "struct") return {Kind::kJson};
   const bool number =
       physical.starts_with("int") || physical.starts_with("float") || physical == "double";
   return {number ? Kind::kNumber : Kind::kUnknown};

@@ -27,6 +27,7 @@ uint64_t Schema::Fingerprint() const {
     add_name(column.name);
     add(column.type.kind);
     add(column.type.scale);
+    add(column.type.element);
     add(column.present);
     add(column.only_in_old_row);
     add(column.real_in_old_row);

@@ -32,6 +32,8 @@ struct Type {
   Kind kind = Kind::kUnknown;
   // Decimal places: of a decimal, or of the second that an integer time counts in.
   int32_t scale = 0;
+  // Of a kJson array whose elements are decoded into strings. `scale` is then theirs.
+  Kind element = Kind::kUnknown;
 
   // Reads a name as `source.tables.types` spells it.
   [[nodiscard]] static std::optional<Type> Parse(std::string_view name);

@@ -119,6 +119,19 @@ std::string_view JsonInText(const Cell& cell, Arena& arena) {
   return json::Canonical(holds_json ? std::string_view(first, scan.end) : cell.json(), arena);
 }
 
+std::string_view ElementTexts(const Cell& array, Type type, Zone zone, Arena& arena) {
+  std::string texts = "[";
+  for (const json::Node& node : json::Children({array.json()})) {
+    if (texts.size() > 1) texts += ',';
+    Cell element;
+    element.Replace(node.raw, node.raw.find('\\') != std::string_view::npos);
+    texts += node.is_null()
+                 ? "null"
+                 : json::Quote(DecodeText(element, {type.element, type.scale}, zone, arena));
+  }
+  return arena.Copy(texts + ']');
+}
+
 }  // namespace
 
 std::string_view StringContent(const Cell& cell, Arena& arena) {
@@ -157,6 +170,8 @@ std::string_view DecodeText(const Cell& cell, Type type, Zone zone, Arena& arena
       if (cell.is_string()) return JsonInText(cell, arena);
       break;
     case Kind::kJson:
+      if (type.element != Kind::kUnknown && cell.json().starts_with('['))
+        return ElementTexts(cell, type, zone, arena);
       break;
   }
   return json::Canonical(cell.json(), arena);

@@ -66,6 +66,7 @@ ENCODINGS = [
     (field("int64"), -(2**63), "-9223372036854775808"),
     (field("double"), Number("2500000.0"), "2500000.0"),
     (field("array", items=field("int32")), [1, 2], "[1,2]"),
+    (field("array", items=MICROS), [MILLIS * 1000], f'["{INSTANT}"]'),
     ("decimal(10,2)", "MDk=", "123.45"),
     ("decimal", "123.450", "123.450"),
     ("decimal", Number("123.450"), "123.450"),

@@ -3,7 +3,6 @@
 import json
 import re
 
-import pytest
 import yaml
 
 from wire import PLACEHOLDER, parse_lines, to_event
@@ -14,7 +13,9 @@ LONG_COLUMN = "ALTER TABLE {} ALTER body SET STORAGE EXTERNAL"
 
 
 class Pipeline:
-    def __init__(self, tailrace, database, name):
+    """Reads the publication `feed`."""
+
+    def __init__(self, tailrace, database, name="main"):
         self.tailrace = tailrace
         self.database = database
         self.slot = f"{database.name}_{name}"
@@ -70,12 +71,6 @@ class Pipeline:
     def slot_is(self, condition):
         sql = f"SELECT {condition} FROM pg_replication_slots WHERE slot_name = %s"
         return self.database.query(sql, [self.slot]) == [(True,)]
-
-
-@pytest.fixture
-def pipeline(tailrace, database):
-    """Reads the publication `feed`."""
-    return Pipeline(tailrace, database, "main")
 
 
 def brief(events):

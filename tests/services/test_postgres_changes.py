@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from harness import FAILED, MISCONFIGURED, ROOT
-from postgres_pipeline import LONG, LONG_COLUMN, brief, pipeline, replay, rows_of  # noqa: F401
+from postgres_pipeline import LONG, LONG_COLUMN, Pipeline, brief, replay, rows_of
 from wire import PLACEHOLDER
 
 PUBLISH = "CREATE PUBLICATION feed FOR ALL TABLES"
@@ -23,6 +23,11 @@ PARTITIONS = """CREATE TABLE events (id int PRIMARY KEY, secret text) PARTITION 
 
 
 @pytest.fixture
+def pipeline(tailrace, database):
+    return Pipeline(tailrace, database)
+
+
+@pytest.fixture
 def start(pipeline, database):
     """Runs the statements, and returns the snapshot."""
 
@@ -34,9 +39,18 @@ def start(pipeline, database):
 
 
 def test_each_kind_of_change(pipeline, database, start):
-    (copied,) = start("CREATE TABLE t (v text, id int PRIMARY KEY); INSERT INTO t VALUES ('a', 1)", PUBLISH)
-    assert (copied.op, copied.key, copied.envelope["source"]["snapshot"]) == ("r", {"id": 1}, "true")
-    database.execute("INSERT INTO t VALUES ('b', 2); UPDATE t SET v = 'c' WHERE id = 2; UPDATE t SET id = 3 WHERE id = 1; TRUNCATE t")
+    (copied,) = start(
+        "CREATE TABLE t (v text, id int PRIMARY KEY); INSERT INTO t VALUES ('a', 1)", PUBLISH
+    )
+    assert (copied.op, copied.key, copied.envelope["source"]["snapshot"]) == (
+        "r",
+        {"id": 1},
+        "true",
+    )
+    database.execute(
+        "INSERT INTO t VALUES ('b', 2); UPDATE t SET v = 'c' WHERE id = 2;"
+        " UPDATE t SET id = 3 WHERE id = 1; TRUNCATE t"
+    )
     assert [(e.op, e.key, e.before, e.after) for e in pipeline.catch_up()] == [
         ("c", {"id": 2}, None, {"v": "b", "id": 2}),
         ("u", {"id": 2}, None, {"v": "c", "id": 2}),
@@ -45,7 +59,14 @@ def test_each_kind_of_change(pipeline, database, start):
         ("c", {"id": 3}, None, {"v": "a", "id": 3}),
         ("t", None, None, None),
     ]
-    assert [line["position"].split(":")[1] for line in pipeline.lines[1:]] == ["0", "1", "2", "2.1", "2.2", "3"]
+    assert [line["position"].split(":")[1] for line in pipeline.lines[1:]] == [
+        "0",
+        "1",
+        "2",
+        "2.1",
+        "2.2",
+        "3",
+    ]
     assert {line["topic"] for line in pipeline.lines} == {f"{database.name}.public.t"}
     assert pipeline.catch_up() == []
 
@@ -62,7 +83,9 @@ def test_each_kind_of_change(pipeline, database, start):
         ("", "FULL", None),
     ],
 )
-def test_a_delete_holds_the_key_that_the_snapshot_gave(pipeline, database, start, definition, identity, key):
+def test_a_delete_holds_the_key_that_the_snapshot_gave(
+    pipeline, database, start, definition, identity, key
+):
     (copied,) = start(
         f"CREATE TABLE t (a int NOT NULL, b int NOT NULL, c int NOT NULL {definition})",
         f"CREATE UNIQUE INDEX covering ON t (b, c); ALTER TABLE t REPLICA IDENTITY {identity}",
@@ -77,14 +100,19 @@ def test_a_delete_holds_the_key_that_the_snapshot_gave(pipeline, database, start
 
 
 def test_an_identity_that_is_not_sent_is_refused(pipeline, database):
-    database.execute(f"CREATE TABLE t (a int, g int GENERATED ALWAYS AS (a) STORED PRIMARY KEY); {PUBLISH}")
+    database.execute(
+        f"CREATE TABLE t (a int, g int GENERATED ALWAYS AS (a) STORED PRIMARY KEY); {PUBLISH}"
+    )
     pipeline.call("run", status=(FAILED, MISCONFIGURED)).assert_says('"g"', "REPLICA IDENTITY FULL")
 
 
 @pytest.mark.parametrize("identity", ["DEFAULT", "FULL"])
 @pytest.mark.parametrize("later", ["ALTER TABLE t RENAME id TO code", "DROP TABLE t"])
 def test_the_catalog_may_be_newer_than_a_change(pipeline, database, start, identity, later):
-    start(f"CREATE TABLE t (id int PRIMARY KEY, v int); ALTER TABLE t REPLICA IDENTITY {identity}", PUBLISH)
+    start(
+        f"CREATE TABLE t (id int PRIMARY KEY, v int); ALTER TABLE t REPLICA IDENTITY {identity}",
+        PUBLISH,
+    )
     database.execute("INSERT INTO t VALUES (1, 2)")
     database.execute(later)
     assert [(e.key, e.after) for e in pipeline.catch_up()] == [({"id": 1}, {"id": 1, "v": 2})]
@@ -96,20 +124,28 @@ def test_columns_change_within_a_transaction(pipeline, database, start):
         """INSERT INTO t VALUES (1, 2); ALTER TABLE t ADD w date, DROP v;
            INSERT INTO t VALUES (2, '2024-01-02')"""
     )
-    assert [e.after for e in pipeline.catch_up()] == [{"id": 1, "v": 2}, {"id": 2, "w": "2024-01-02"}]
+    assert [e.after for e in pipeline.catch_up()] == [
+        {"id": 1, "v": 2},
+        {"id": 2, "w": "2024-01-02"},
+    ]
 
 
 def test_a_filter_that_the_identity_cannot_serve_is_refused_at_start(pipeline, database):
     database.execute(f"{NOTES}; {PUBLISH}")
     pipeline.steps.append({"filter": {"where": "owner = 1"}})
     pipeline.call("run", status=MISCONFIGURED).assert_says("public.notes", "REPLICA IDENTITY")
-    assert database.query("SELECT 1 FROM pg_replication_slots WHERE database = current_database()") == []
+    assert (
+        database.query("SELECT 1 FROM pg_replication_slots WHERE database = current_database()")
+        == []
+    )
     database.execute("ALTER PUBLICATION feed SET (publish = 'insert')")
     assert b"public.notes" in pipeline.call("check").out
     assert brief(pipeline.catch_up()) == [("r", 1)]
 
 
-@pytest.mark.parametrize(("identity", "body"), [("DEFAULT", PLACEHOLDER), ("FULL", LONG)], ids=["default", "full"])
+@pytest.mark.parametrize(
+    ("identity", "body"), [("DEFAULT", PLACEHOLDER), ("FULL", LONG)], ids=["default", "full"]
+)
 def test_an_unchanged_toast_value(pipeline, database, start, identity, body):
     start(NOTES, f"ALTER TABLE notes REPLICA IDENTITY {identity}", PUBLISH)
     database.execute("UPDATE notes SET owner = 2")
@@ -135,7 +171,9 @@ def test_a_read_back_waits_until_the_change_is_visible(pipeline, database, start
     writer = threading.Thread(target=database.execute, args=["UPDATE notes SET id = 2"])
     writer.start()
     try:
-        polling = "SELECT 1 FROM pg_stat_activity WHERE application_name = 'tailrace' AND query ~ 'txid'"
+        polling = (
+            "SELECT 1 FROM pg_stat_activity WHERE application_name = 'tailrace' AND query ~ 'txid'"
+        )
         run.wait_until(lambda: database.query(polling), "the wait")
         assert len(pipeline.events) == 2
     finally:
@@ -148,7 +186,12 @@ def test_a_read_back_waits_until_the_change_is_visible(pipeline, database, start
 
 def test_a_key_that_is_stored_out_of_line_is_no_move(pipeline, database, start):
     key = "k" * 2500
-    start("CREATE TABLE t (body text PRIMARY KEY, n int)", LONG_COLUMN.format("t"), f"INSERT INTO t VALUES ('{key}', 1)", PUBLISH)
+    start(
+        "CREATE TABLE t (body text PRIMARY KEY, n int)",
+        LONG_COLUMN.format("t"),
+        f"INSERT INTO t VALUES ('{key}', 1)",
+        PUBLISH,
+    )
     database.execute("UPDATE t SET n = 2")
     assert [(e.op, e.key, e.before) for e in pipeline.catch_up()] == [("u", {"body": key}, None)]
 
@@ -158,19 +201,26 @@ def test_a_read_back_never_shows_a_state_that_the_filter_hides(pipeline, databas
     assert start(NOTES, BY_OWNER, PUBLISH) == []
     database.execute("UPDATE notes SET owner = 2")
     assert [(e.op, e.after["body"]) for e in pipeline.catch_up()] == [("c", LONG)]
-    database.execute("UPDATE notes SET owner = 1; UPDATE notes SET owner = 2; UPDATE notes SET owner = 3, body = 'private'")
+    database.execute(
+        "UPDATE notes SET owner = 1; UPDATE notes SET owner = 2;"
+        " UPDATE notes SET owner = 3, body = 'private'"
+    )
     assert [e.op for e in pipeline.catch_up()] == ["d", "tombstone", "c", "d", "tombstone"]
     assert b"private" not in pipeline.file.read_bytes()
 
 
 def test_the_publications_filter_and_columns_apply_to_the_snapshot(pipeline, database, start):
     copied = start(
-        NOTES, BY_OWNER, "ALTER TABLE notes ADD hidden int; INSERT INTO notes VALUES (2, 2, 'short')",
+        NOTES,
+        BY_OWNER,
+        "ALTER TABLE notes ADD hidden int; INSERT INTO notes VALUES (2, 2, 'short')",
         "CREATE PUBLICATION feed FOR TABLE notes (id, owner, body) WHERE (owner = 2)",
     )
     assert [e.after for e in copied] == [{"id": 2, "owner": 2, "body": "short"}]
     database.execute("UPDATE notes SET owner = 2 WHERE id = 1")
-    assert [(e.op, e.after) for e in pipeline.catch_up()] == [("c", {"id": 1, "owner": 2, "body": LONG})]
+    assert [(e.op, e.after) for e in pipeline.catch_up()] == [
+        ("c", {"id": 1, "owner": 2, "body": LONG})
+    ]
 
 
 def test_a_partition_answers_to_its_root_even_once_dropped(pipeline, database, start):
@@ -198,7 +248,8 @@ def test_a_dropped_partition_of_an_excluded_root_stays_hidden(pipeline, database
 
 def test_a_root_has_only_the_old_rows_of_its_partitions(pipeline, database, start):
     copied = start(
-        PARTITIONS, "ALTER TABLE events REPLICA IDENTITY FULL",
+        PARTITIONS,
+        "ALTER TABLE events REPLICA IDENTITY FULL",
         "CREATE PUBLICATION feed FOR TABLE events WITH (publish_via_partition_root)",
     )
     database.execute("UPDATE events SET id = 12 WHERE id = 1")
@@ -217,12 +268,13 @@ def test_inherited_rows_are_copied_once(start):
 
 
 def test_names_stay_text(pipeline, database, start):
-    pipeline.source["publication"] = "it's \"a\", b"
+    pipeline.source["publication"] = 'it\'s "a", b'
     table = '"a\'b"."c"";d"'
     start(
-        f'''CREATE SCHEMA "a'b"; CREATE TABLE {table} ("{{x}}"" y" int PRIMARY KEY, body text)''',
-        LONG_COLUMN.format(table), f"INSERT INTO {table} VALUES (1, '{LONG}')",
-        '''CREATE PUBLICATION "it's ""a"", b" FOR ALL TABLES''',
+        f"""CREATE SCHEMA "a'b"; CREATE TABLE {table} ("{{x}}"" y" int PRIMARY KEY, body text)""",
+        LONG_COLUMN.format(table),
+        f"INSERT INTO {table} VALUES (1, '{LONG}')",
+        """CREATE PUBLICATION "it's ""a"", b" FOR ALL TABLES""",
     )
     database.execute(f'UPDATE {table} SET "{{x}}"" y" = 2')
     last = pipeline.catch_up()[-1]

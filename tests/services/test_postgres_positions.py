@@ -10,11 +10,16 @@ import yaml
 
 from harness import FAILED, MISCONFIGURED, REFUSED, read_line
 from ports import free_port
-from postgres_pipeline import brief, pipeline, replay, rows_of  # noqa: F401
+from postgres_pipeline import Pipeline, brief, replay, rows_of
 from waiting import wait_until
 from wire import parse_events
 
 MANY = 20_000
+
+
+@pytest.fixture
+def pipeline(tailrace, database):
+    return Pipeline(tailrace, database)
 
 
 @pytest.fixture(autouse=True)
@@ -149,7 +154,9 @@ def test_rows_of_an_interrupted_copy_do_not_go_stale(pipeline, database):
 
 
 def test_an_interrupted_copy_is_cut_from_a_file(pipeline, database):
-    database.execute("ALTER PUBLICATION feed ADD TABLE other; INSERT INTO other VALUES (8, NULL), (9, 9)")
+    database.execute(
+        "ALTER PUBLICATION feed ADD TABLE other; INSERT INTO other VALUES (8, NULL), (9, 9)"
+    )
     database.execute("ALTER TABLE t REPLICA IDENTITY FULL; ALTER TABLE other REPLICA IDENTITY FULL")
     pipeline.steps.append({"key": {"columns": ["v"]}})
     assert brief(pipeline.catch_up(status=FAILED))[0] == ("r", 1)
@@ -176,7 +183,10 @@ def test_a_stalled_sink_keeps_the_connection(pipeline, database):
     pipeline.catch_up()
     fill(database)
     stall(pipeline)
-    sql = "SELECT reply_time FROM pg_stat_replication JOIN pg_replication_slots ON pid = active_pid WHERE slot_name = %s"
+    sql = (
+        "SELECT reply_time FROM pg_stat_replication JOIN pg_replication_slots"
+        " ON pid = active_pid WHERE slot_name = %s"
+    )
     ((then,),) = database.query("SELECT now() + '1.5 s'")
     wait_until(lambda: (database.query(sql, [pipeline.slot])[0][0] or then) > then, "a status")
 
@@ -189,7 +199,9 @@ def test_an_idle_slot_advances_and_lets_the_server_stop(pipeline, database, serv
     database.execute("INSERT INTO other VALUES (8, 8)")
     passed = f"confirmed_flush_lsn >= '{wal_end(database)}'"
     run.wait_until(lambda: pipeline.slot_is(passed), "the slot to advance")
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{port}/metrics") as page:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+        f"http://127.0.0.1:{port}/metrics"
+    ) as page:
         assert re.search(r"(?m)^tailrace_\w*retained_wal_bytes \d", page.read().decode())
     for id, mode in ((2, "fast"), (3, "immediate")):
         database.execute(f"INSERT INTO t VALUES ({id}, 0)")
@@ -219,7 +231,9 @@ def test_a_slot_without_a_checkpoint_causes_no_duplicates(pipeline, database):
 
 def advance_slot(pipeline):
     wait_until(lambda: pipeline.slot_is("NOT active"), "a free slot")
-    pipeline.database.execute("SELECT pg_replication_slot_advance(%s, pg_current_wal_lsn())", [pipeline.slot])
+    pipeline.database.execute(
+        "SELECT pg_replication_slot_advance(%s, pg_current_wal_lsn())", [pipeline.slot]
+    )
 
 
 def lose_slot(pipeline):
@@ -228,7 +242,11 @@ def lose_slot(pipeline):
     try:
         sql("SELECT pg_reload_conf()")
         wait_until(
-            lambda: sql("SELECT pg_switch_wal()") or sql("CHECKPOINT") or pipeline.slot_is("wal_status = 'lost'"),
+            lambda: (
+                sql("SELECT pg_switch_wal()")
+                or sql("CHECKPOINT")
+                or pipeline.slot_is("wal_status = 'lost'")
+            ),
             "the slot to be lost",
         )
     finally:
@@ -243,9 +261,16 @@ def change_cluster(pipeline):
 
 @pytest.mark.parametrize(
     ("damage", "cause"),
-    [(drop_slot, "no longer exists"), (advance_slot, "ahead of"), (lose_slot, "is lost"), (change_cluster, "another cluster")],
+    [
+        (drop_slot, "no longer exists"),
+        (advance_slot, "ahead of"),
+        (lose_slot, "is lost"),
+        (change_cluster, "another cluster"),
+    ],
 )
-def test_a_slot_that_misses_changes_is_made_again_only_on_request(pipeline, database, damage, cause):
+def test_a_slot_that_misses_changes_is_made_again_only_on_request(
+    pipeline, database, damage, cause
+):
     pipeline.catch_up()
     database.execute("UPDATE t SET id = 2")
     damage(pipeline)
@@ -274,7 +299,8 @@ def test_a_trial_moves_nothing(pipeline, database):
         ("CREATE ROLE {role} LOGIN", ["REPLICATION"]),
         ("CREATE ROLE {role} LOGIN REPLICATION", ["public.t", "SELECT"]),
         (
-            "CREATE ROLE {role} LOGIN REPLICATION; GRANT SELECT ON t TO {role}; ALTER TABLE t ENABLE ROW LEVEL SECURITY",
+            "CREATE ROLE {role} LOGIN REPLICATION; GRANT SELECT ON t TO {role};"
+            " ALTER TABLE t ENABLE ROW LEVEL SECURITY",
             ["public.t", "BYPASSRLS"],
         ),
         ("CREATE ROLE {role} LOGIN SUPERUSER; DROP PUBLICATION feed", ["CREATE PUBLICATION"]),

@@ -5,7 +5,7 @@ import pytest
 import postgres_types
 from harness import FAILED
 from java_clients import converter_rejections
-from postgres_pipeline import LONG, LONG_COLUMN, Pipeline, pipeline  # noqa: F401
+from postgres_pipeline import LONG, LONG_COLUMN, Pipeline
 from postgres_types import COLUMNS, ROWS
 from wire import PLACEHOLDER, Number, dumps, to_event
 
@@ -14,8 +14,16 @@ BEYOND_DEBEZIUM = ("grid", "boxes", "search")
 SALT = "pepper"
 
 
+@pytest.fixture
+def pipeline(tailrace, database):
+    return Pipeline(tailrace, database)
+
+
 def messages(lines):
-    return [[None if line[part] is None else dumps(line[part]) for part in ("key", "value")] for line in lines]
+    return [
+        [None if line[part] is None else dumps(line[part]) for part in ("key", "value")]
+        for line in lines
+    ]
 
 
 def column_schemas(line):
@@ -29,7 +37,9 @@ def test_rows_and_schemas_equal_debeziums(pipeline, database, debezium):
     postgres_types.fill(database, 0, names=names)
     required = ["small", "twice", "price", "flag", "words", "blob", "day", "stamp", "span"]
     postgres_types.create(database, "required", required, "NOT NULL")
-    database.execute("ALTER TABLE every REPLICA IDENTITY FULL; CREATE PUBLICATION feed FOR ALL TABLES")
+    database.execute(
+        "ALTER TABLE every REPLICA IDENTITY FULL; CREATE PUBLICATION feed FOR ALL TABLES"
+    )
     pipeline.source["topic_prefix"] = "debezium"
     pipeline.sink["schemas"] = True
     pipeline.catch_up()
@@ -61,16 +71,30 @@ def test_plain_values_are_the_same_in_a_snapshot_and_a_change(pipeline, database
     postgres_types.create(database)
     postgres_types.fill(database, 0)
     database.execute("CREATE PUBLICATION feed FOR ALL TABLES")
-    for setting in ("TimeZone = 'Asia/Tokyo'", "DateStyle = German", "bytea_output = escape",
-                    "IntervalStyle = sql_standard", "extra_float_digits = -10"):
+    for setting in (
+        "TimeZone = 'Asia/Tokyo'",
+        "DateStyle = German",
+        "bytea_output = escape",
+        "IntervalStyle = sql_standard",
+        "extra_float_digits = -10",
+    ):
         database.execute(f"ALTER DATABASE {database.name} SET {setting}")
     copied = pipeline.catch_up()
     database.execute(f"ALTER DATABASE {database.name} RESET TimeZone")
     postgres_types.fill(database, 100)
-    assert [{**e.after, "id": 0} for e in pipeline.catch_up()] == [{**e.after, "id": 0} for e in copied]
+    assert [{**e.after, "id": 0} for e in pipeline.catch_up()] == [
+        {**e.after, "id": 0} for e in copied
+    ]
 
-    stamps = ["2024-02-29T12:34:56.789012Z", "1969-12-31T23:59:59.5Z", "2000-01-01T00:00:00Z",
-              "-0043-03-15T12:00:00Z", "+12345-06-07T08:09:10Z", "infinity", "-infinity"]
+    stamps = [
+        "2024-02-29T12:34:56.789012Z",
+        "1969-12-31T23:59:59.5Z",
+        "2000-01-01T00:00:00Z",
+        "-0043-03-15T12:00:00Z",
+        "+12345-06-07T08:09:10Z",
+        "infinity",
+        "-infinity",
+    ]
     expected = {
         "twice": [Number("1.5"), 100, 0, Number("1e-20"), "NaN", "Infinity", "-Infinity"],
         "price": ["123.45", "-123.45", "0.00"],
@@ -92,12 +116,14 @@ def test_plain_values_are_the_same_in_a_snapshot_and_a_change(pipeline, database
         "boxes": [["(1,1),(0,0)", "(3,3),(2,2)"]],
         "search": ["'a' & 'b'", None],
     }
-    assert {name: [e.after[name] for e in copied[: len(v)]] for name, v in expected.items()} == expected
+    assert {
+        name: [e.after[name] for e in copied[: len(v)]] for name, v in expected.items()
+    } == expected
 
 
 def test_a_mask_gives_one_hash_with_and_without_schemas(tailrace, database):
-    # Connect has no decimal NaN, and an array's text is its JSON.
-    differing = ("undefined", "undefined_price", "prices", "frees", "days", "stamps", "moments", "grid")
+    # Connect has no decimal NaN, and no arrays of varying depth.
+    differing = ("undefined", "undefined_price", "grid")
     names = [name for name in COLUMNS if name not in differing]
     postgres_types.create(database, names=names)
     postgres_types.fill(database, 0, names=names)
@@ -118,7 +144,8 @@ def test_connect_reads_every_message(tailrace, database):
     database.execute(
         f"""ALTER TABLE whole REPLICA IDENTITY FULL;
             CREATE TABLE big (id int PRIMARY KEY, n int, body text NOT NULL, words text[],
-                              numbers float8[], flags bool[], blob bytea NOT NULL, amounts numeric[]);
+                              numbers float8[], flags bool[], blob bytea NOT NULL,
+                              amounts numeric[]);
             {LONG_COLUMN.format("big")}, ALTER words SET STORAGE EXTERNAL,
               ALTER numbers SET STORAGE EXTERNAL, ALTER flags SET STORAGE EXTERNAL,
               ALTER blob SET STORAGE EXTERNAL, ALTER amounts SET STORAGE EXTERNAL;
@@ -126,13 +153,23 @@ def test_connect_reads_every_message(tailrace, database):
     )
     chains = [
         [],
-        [{"mask": {"columns": ["id", "price", "free", "stamp", "body", "blob"], "salt": SALT, "if_present": True}},
-         {"columns": {"exclude": ["small"], "if_present": True}}],
-        [{"filter": {"tables": ["whole"], "where": "small < 0"}},
-         {"key": {"tables": ["whole"], "columns": ["uid", "day"]}}],
+        [
+            {
+                "mask": {
+                    "columns": ["id", "price", "free", "stamp", "body", "blob"],
+                    "salt": SALT,
+                    "if_present": True,
+                }
+            },
+            {"columns": {"exclude": ["small"], "if_present": True}},
+        ],
+        [
+            {"filter": {"tables": ["whole"], "where": "small < 0"}},
+            {"key": {"tables": ["whole"], "columns": ["uid", "day"]}},
+        ],
     ]
     pipelines = [Pipeline(tailrace, database, f"chain{n}") for n in range(len(chains))]
-    for each, steps in zip(pipelines, chains):
+    for each, steps in zip(pipelines, chains, strict=True):
         each.sink["schemas"] = True
         each.steps += steps
         each.catch_up()
@@ -170,19 +207,27 @@ def encoded(postgres, tailrace, request):
 def test_a_database_that_is_not_utf8(encoded):
     with encoded.database.connect(client_encoding="UTF8") as connection:
         sql = connection.cursor().execute
-        sql('CREATE TABLE "имена" (id int PRIMARY KEY, "имя" text); CREATE PUBLICATION feed FOR ALL TABLES')
+        sql(
+            'CREATE TABLE "имена" (id int PRIMARY KEY, "имя" text);'
+            " CREATE PUBLICATION feed FOR ALL TABLES"
+        )
         sql("INSERT INTO имена VALUES (1, 'Ёж'); COMMIT")
         encoded.catch_up()
         sql("INSERT INTO имена VALUES (2, 'Щи')")
     connection.close()
     encoded.catch_up()
-    assert [(e.table, e.after["имя"]) for e in encoded.events] == [("public.имена", "Ёж"), ("public.имена", "Щи")]
+    assert [(e.table, e.after["имя"]) for e in encoded.events] == [
+        ("public.имена", "Ёж"),
+        ("public.имена", "Щи"),
+    ]
     assert encoded.lines[0]["topic"] == f"{encoded.database.name}.public._____"
 
 
 @pytest.mark.parametrize("encoded", ["SQL_ASCII"], indirect=True)
 def test_bytes_that_are_not_text_are_one_bad_message(encoded):
-    encoded.database.execute("CREATE TABLE t (id int PRIMARY KEY, v text); CREATE PUBLICATION feed FOR ALL TABLES")
+    encoded.database.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, v text); CREATE PUBLICATION feed FOR ALL TABLES"
+    )
     encoded.catch_up()
     encoded.database.execute(r"INSERT INTO t VALUES (1, 'a'), (2, E'\xff'), (3, 'c')")
     assert [event.id for event in encoded.catch_up(status=FAILED)] == [1]

@@ -100,6 +100,9 @@ foreach connector : ['http', 'kafka', 'kinesis', 'postgres']
 endforeach
 
 cli_sources = files('cli/log.cpp', 'cli/main.cpp', 'cli/progress_bar.cpp', 'cli/render.cpp')
+if get_option('b_sanitize') != 'none'
+  cli_sources += files('connectors/kafka/c11_threads.cpp')
+endif
 
 source_include = include_directories('.', '../include')
 libraries = [kernels, crypto, fmt, re2, simdjson, tbb, threads, xxhash, yaml, zlib]

@@ -2,6 +2,8 @@
 
 import json
 
+from confluent_kafka import KafkaException
+
 from harness import FULL_OLD_ROWS
 from servers.kafka import Message
 from wire import dumps
@@ -59,4 +61,7 @@ def assert_each_key_in_order(found, count, repeats=False):
 
 
 def committed_total(kafka, reads, topic):
-    return sum(kafka.committed(reads["group"], topic).values())
+    try:
+        return sum(kafka.committed(reads["group"], topic).values())
+    except KafkaException:  # A broker that has just started is not yet the coordinator.
+        return 0

@@ -1,10 +1,13 @@
 """Rebalances, stalls, outages and injected errors."""
 
 import fcntl
+import re
 import signal
 import termios
 import threading
+import time
 from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from pathlib import Path
 from subprocess import PIPE
 
@@ -12,7 +15,7 @@ import pytest
 import yaml
 
 import kafka_mock as mock
-from harness import FAILED, PROGRAM, REFUSED
+from harness import FAILED, PATIENCE, PROGRAM, REFUSED
 from kafka_pipelines import (
     PLAIN_ROWS,
     assert_each_key_in_order,
@@ -23,6 +26,7 @@ from kafka_pipelines import (
     sink,
     source,
 )
+from ports import free_port
 from waiting import wait_until
 
 QUICK_GROUP = {"heartbeat.interval.ms": 100}
@@ -115,21 +119,44 @@ def test_an_instance_that_the_group_dropped_joins_again(kafka, service, exactly_
     assert_each_key_in_order(kafka.read(out), load.count, repeats=not exactly_once)
 
 
+def gauge(port, name):
+    with closing(HTTPConnection("127.0.0.1", port, timeout=PATIENCE)) as connection:
+        connection.request("GET", "/metrics")
+        page = connection.getresponse().read().decode()
+    return float(re.search(rf"^tailrace_{name} (\S+)", page, re.MULTILINE)[1])
+
+
+def test_a_full_prefetch_queue_does_not_rest_the_fetcher(kafka, service):
+    """Each of these 100 fetches fills the queue, and librdkafka would then sleep for a second."""
+    topic = kafka.create_topic()
+    for first in range(0, 400, 4):
+        kafka.produce(topic, rows(range(first, first + 4), padding=1000))
+    properties = {"queued.min.messages": 2, "max.partition.fetch.bytes": 1}
+    start = time.monotonic()
+    run = service(pipeline(source(kafka, topic, properties=properties, **PLAIN_ROWS)), "--catch-up")
+    assert len(run.finish().lines) == 400
+    assert time.monotonic() - start < 30
+
+
 def test_a_stalled_sink_bounds_memory_and_keeps_the_membership(kafka, tailrace):
     topic = kafka.create_topic(partitions=2)
     count = 15_000
     kafka.produce(topic, rows(range(count), padding=10_000))
     properties = {**QUICK_GROUP, "session.timeout.ms": 2500, "max.poll.interval.ms": 2500}
     reads = source(kafka, topic, properties=properties, **PLAIN_ROWS)
-    tailrace.write("pipeline.yaml", yaml.safe_dump(pipeline(reads)))
+    port = free_port()
+    settings = pipeline(reads, metrics={"listen": f"127.0.0.1:{port}"})
+    tailrace.write("pipeline.yaml", yaml.safe_dump(settings))
     process = tailrace.start("run", "pipeline.yaml", "--catch-up", "--workers", 2)
     assert process.stdout.read(1) == b"{"
 
     # The point is that nothing happens, for longer than a member may go without polling.
-    threading.Event().wait(3.5)
+    time.sleep(3.5)
     status = Path(f"/proc/{process.pid}/status").read_text()
     peak_megabytes = int(status.split("VmHWM:")[1].split()[0]) >> 10
     assert peak_megabytes < 90 or SANITIZED
+    wait_until(lambda: gauge(port, "lag_messages") == count, "the lag to show")
+    assert gauge(port, "lag_seconds") > 0
 
     result = tailrace.finish(process)
     assert result.out.count(b"\n") == count

@@ -5,6 +5,7 @@ import struct
 
 import pytest
 from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient
 
 from feeds import ONLY_PAID, ORDERS, inserts, order, with_options
 from harness import FAILED, MISCONFIGURED, PATIENCE, REFUSED
@@ -168,6 +169,25 @@ def test_a_missing_topic_is_an_error(kafka, service):
     topic = kafka.create_topic(name=kafka.unique_name("customers"))
     result = service(pipeline(source(kafka, f"{topic}s"))).finish(MISCONFIGURED)
     result.assert_says(f"{topic}s", "does not exist", "did you mean", topic)
+
+
+def test_a_deleted_topic_is_an_error_unless_a_pattern_found_it(kafka, service):
+    kept = kafka.create_topic()
+    doomed = kafka.create_topic(name=f"{kept}.doomed")
+    options = {"properties": {"topic.metadata.refresh.interval.ms": 200}, **PLAIN_ROWS}
+    named = service(pipeline(source(kafka, doomed, **options)))
+    matched = service(pipeline(source(kafka, f"{kept}.*", **options)))
+    named.wait_for_log("partitions assigned: 1")
+    matched.wait_for_log("partitions assigned: 2")
+    admin = AdminClient(kafka.client_config())
+    admin.delete_topics([doomed])[doomed].result()
+
+    named.finish(REFUSED).assert_says(doomed, "does not exist")
+    matched.wait_for_log("partitions assigned: 1")
+    kafka.produce(kept, rows([0]))
+    matched.wait_until(lambda: matched.out, "the other topic")
+    assert offsets(matched.drain()) == [0]
+    assert "did not shut down" not in named.log + matched.log
 
 
 def test_a_trial_reads_from_the_start_and_leaves_the_group_alone(kafka, service):

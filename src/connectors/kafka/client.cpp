@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
+#include <thread>
 #include <utility>
 
 #include "base/fail.h"
@@ -14,6 +16,7 @@ namespace {
 
 constexpr int kFirstWithSoundScram = 0x020601ff;
 constexpr auto kPause = std::chrono::milliseconds(100);
+constexpr auto kTimeToEnd = std::chrono::seconds(3);
 constexpr auto kLogInterval = std::chrono::minutes(1);
 constexpr std::string_view kUnreachable = "no broker can be reached";
 
@@ -52,10 +55,17 @@ bool MayPass(Code code) {
 }
 
 struct Client::Callbacks {
-  static Client& Of(void* opaque) { return *static_cast<Client*>(opaque); }
+  static Client& Of(void* opaque) { return *static_cast<Link*>(opaque)->client; }
+
+  // For callbacks on librdkafka's own threads.
+  static void With(void* opaque, const auto& action) {
+    Link& link = *static_cast<Link*>(opaque);
+    const std::scoped_lock lock(link.mutex);
+    if (link.client != nullptr) action(*link.client);
+  }
 
   static void Log(const rd_kafka_t* handle, int level, const char* facility, const char* text) {
-    Of(rd_kafka_opaque(handle)).OnLog(level, facility, text);
+    With(rd_kafka_opaque(handle), [&](Client& client) { client.OnLog(level, facility, text); });
   }
 
   static void Error(rd_kafka_t* /*handle*/, int code, const char* text, void* opaque) {
@@ -74,7 +84,7 @@ struct Client::Callbacks {
   static Code BrokerState(rd_kafka_t* /*handle*/, int32_t /*id*/, const char* /*protocol*/,
                           const char* host, int /*port*/, const char* state, void* opaque) {
     // librdkafka's internal broker has no host.
-    if (*host != '\0') Of(opaque).OnBrokerState(state);
+    if (*host != '\0') With(opaque, [&](Client& client) { client.OnBrokerState(state); });
     return kNoError;
   }
 
@@ -91,7 +101,8 @@ Client::Client(rd_kafka_type_t type, const ClientSettings& settings, const Prope
       listener_(listener),
       service_(type == RD_KAFKA_CONSUMER ? "the Kafka source" : "the Kafka sink") {
   Conf conf = settings.Configure(defaults);
-  rd_kafka_conf_set_opaque(conf.get(), this);
+  link_->client = this;
+  rd_kafka_conf_set_opaque(conf.get(), link_.get());
   rd_kafka_conf_set_log_cb(conf.get(), Callbacks::Log);
   rd_kafka_conf_set_error_cb(conf.get(), Callbacks::Error);
   if (type == RD_KAFKA_CONSUMER) {
@@ -99,15 +110,35 @@ Client::Client(rd_kafka_type_t type, const ClientSettings& settings, const Prope
   } else {
     rd_kafka_conf_set_dr_msg_cb(conf.get(), Callbacks::Delivery);
   }
-  rd_kafka_conf_interceptor_add_on_new(conf.get(), "tailrace", Callbacks::Created, this);
+  rd_kafka_conf_interceptor_add_on_new(conf.get(), "tailrace", Callbacks::Created, link_.get());
 
   std::array<char, 512> cause{};
-  handle_.reset(rd_kafka_new(type, conf.get(), cause.data(), cause.size()));
-  if (!handle_) {
+  handle_ = rd_kafka_new(type, conf.get(), cause.data(), cause.size());
+  if (handle_ == nullptr) {
     Fail<ConfigError>("{}: librdkafka cannot start with these `properties`: {}", service_,
                       settings.WithoutSecrets(cause.data()));
   }
   std::ignore = conf.release();  // The instance owns it now.
+}
+
+// Destroying an instance waits for its threads, which a name look-up or a leaked reference within
+// librdkafka can hold up without limit. Such an instance is left behind.
+Client::~Client() {
+  {
+    const std::scoped_lock lock(link_->mutex);
+    link_->client = nullptr;
+  }
+  std::packaged_task<void()> destroy([handle = handle_, link = link_] {
+    rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+  });
+  const std::future<void> destroyed = destroy.get_future();
+  std::thread thread(std::move(destroy));
+  if (destroyed.wait_for(kTimeToEnd) == std::future_status::ready) {
+    thread.join();
+  } else {
+    thread.detach();
+    runtime_.monitor.Warn(fmt::format("{}: librdkafka did not shut down in time", service_));
+  }
 }
 
 std::string Client::Property(const char* name) const {
@@ -183,7 +214,6 @@ void Client::ReportUp() {
 void Client::OnLog(int level, std::string_view facility, const char* text) {
   if (facility == "CONFWARN") return;
   if (level < LOG_DEBUG) {
-    const std::scoped_lock lock(log_mutex_);
     Clock::time_point& quiet_until = quiet_until_[std::string(facility)];
     if (Clock::now() < quiet_until) return;
     quiet_until = Clock::now() + kLogInterval;
@@ -229,7 +259,7 @@ void Client::OnBrokerState(std::string_view state) {
     if (unreachable_.exchange(false)) ReportUp();
   } else if (state == "DOWN" && std::exchange(connected, false)) {
     --connections_;
-  } else if (state == "DOWN" && connections_ == 0 && !closing_) {
+  } else if (state == "DOWN" && connections_ == 0) {
     unreachable_ = true;
     ReportDown(kUnreachable);
   }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -33,9 +34,9 @@ class Client {
 
   Client(rd_kafka_type_t type, const ClientSettings& settings, const Properties& defaults,
          const Runtime& runtime, Listener& listener);
-  ~Client() { closing_ = true; }
+  ~Client();
 
-  [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
+  [[nodiscard]] rd_kafka_t* get() const { return handle_; }
   [[nodiscard]] const Runtime& runtime() const { return runtime_; }
   // "the Kafka source" or "the Kafka sink".
   [[nodiscard]] std::string_view service() const { return service_; }
@@ -63,16 +64,17 @@ class Client {
   // throws. `action` follows "cannot".
   [[nodiscard]] bool Succeeded(Code code, std::string_view action);
 
+  [[nodiscard]] bool unreachable() const { return unreachable_; }
   void ReportDown(std::string_view cause);
   void ReportUp();
 
  private:
   struct Callbacks;
 
-  struct Destroy {
-    void operator()(rd_kafka_t* handle) const {
-      rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
-    }
+  // How librdkafka's threads reach the client, for as long as it lasts.
+  struct Link {
+    std::mutex mutex;
+    Client* client = nullptr;
   };
 
   static constexpr int kShortestTimeoutMs = 1000;
@@ -93,12 +95,10 @@ class Client {
   std::atomic<int> timeout_ms_ = kShortestTimeoutMs;
   std::atomic<int> connections_ = 0;
   std::atomic<bool> unreachable_ = false;
-  std::atomic<bool> closing_ = false;
-  std::mutex log_mutex_;
-  std::map<std::string, Clock::time_point, std::less<>> quiet_until_;
+  std::map<std::string, Clock::time_point, std::less<>> quiet_until_;  // Under the link's mutex.
 
-  // Last, since its threads use all of the above until it is gone.
-  std::unique_ptr<rd_kafka_t, Destroy> handle_;
+  std::shared_ptr<Link> link_ = std::make_shared<Link>();
+  rd_kafka_t* handle_ = nullptr;
 };
 
 }  // namespace tailrace::kafka

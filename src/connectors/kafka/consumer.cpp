@@ -11,7 +11,8 @@ namespace tailrace::kafka {
 namespace {
 
 constexpr int kFirstWithFetchQueueBackoff = 0x020200ff;
-constexpr auto kTimeToLeave = std::chrono::seconds(2);
+constexpr std::chrono::milliseconds kTimeToLeave(2000);
+constexpr std::chrono::milliseconds kTimeToGiveUp(100);
 constexpr int kPollMs = 100;
 
 Properties Defaults(const std::string& group) {
@@ -61,11 +62,24 @@ Consumer::Consumer(const ClientSettings& settings, const std::string& group, con
 }
 
 Consumer::~Consumer() {
+  for (const Queue* queue : {&events_, &group_events_, &messages_}) {
+    rd_kafka_queue_io_event_enable(queue->get(), -1, nullptr, 0);
+  }
+  Leave();
+  // What is left in a deleted partition's own queue would keep the client alive. This one is
+  // purged.
+  for (const auto& [name, queue] : partition_queues_) {
+    if (queue) rd_kafka_queue_forward(queue.get(), messages_.get());
+  }
+}
+
+void Consumer::Leave() {
   leaving_ = true;
   if (rebalance_ || !subscribed_) rd_kafka_assign(client_.get(), nullptr);
   const Queue closing(rd_kafka_queue_new(client_.get()));
   if (Failure(rd_kafka_consumer_close_queue(client_.get(), closing.get()))) return;
-  const Clock::time_point deadline = Clock::now() + kTimeToLeave;
+  const Clock::time_point deadline =
+      Clock::now() + (client_.unreachable() ? kTimeToGiveUp : kTimeToLeave);
   while (rd_kafka_consumer_closed(client_.get()) == 0 && Clock::now() < deadline) {
     rd_kafka_queue_poll_callback(closing.get(), 10);
   }
@@ -135,7 +149,8 @@ void Consumer::Check(Code code, std::string_view action) const {
 
 void Consumer::Assign(const PartitionList& starts) {
   for (const PartitionList::Entry& start : starts) {
-    const Queue queue(rd_kafka_queue_get_partition(client_.get(), start.topic, start.partition));
+    Queue& queue = partition_queues_[{start.topic, start.partition}];
+    queue.reset(rd_kafka_queue_get_partition(client_.get(), start.topic, start.partition));
     if (!queue) Check(RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION, "take its partitions");
     rd_kafka_queue_forward(queue.get(), messages_.get());
   }

@@ -2,9 +2,11 @@
 
 #include <atomic>
 #include <chrono>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "base/file.h"
 #include "connectors/kafka/client.h"
@@ -60,10 +62,11 @@ class Consumer final : private Client::Listener {
   void OnRebalance(Code kind, const rd_kafka_topic_partition_list_t* list) override;
   void Judge(const rd_kafka_message_t& error);
   void Check(Code code, std::string_view action) const;
+  void Leave();
   void RouseFetchers();
   [[nodiscard]] Code TryCommit(const PartitionList& offsets);
 
-  File wake_;  // Outlives the client, which writes to it.
+  File wake_;
   std::optional<Rebalance> rebalance_;
   std::atomic<bool> lost_ = false;
   bool subscribed_ = false;
@@ -73,6 +76,7 @@ class Consumer final : private Client::Listener {
   Queue events_;
   Queue group_events_;
   Queue messages_;
+  std::map<std::pair<std::string, int32_t>, Queue> partition_queues_;
 
   struct Amount {
     int64_t bytes = 0;

@@ -1,4 +1,4 @@
-"""librdkafka's mock cluster, inside the tests' own process, for faults that a broker cannot make."""
+"""librdkafka's mock cluster, in the tests' own process, for faults that a broker cannot make."""
 
 import ctypes
 from ctypes import c_char_p, c_int, c_int16, c_size_t, c_void_p

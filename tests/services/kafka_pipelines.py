@@ -42,7 +42,9 @@ def messages(records, partition=None):
 def rows(numbers, keys=50, padding=0):
     """Plain rows, whose `n` rises within each key."""
     pad = "x" * padding
-    return [Message(f'{{"k":{n % keys}}}', f'{{"k":{n % keys},"n":{n},"pad":"{pad}"}}') for n in numbers]
+    return [
+        Message(f'{{"k":{n % keys}}}', f'{{"k":{n % keys},"n":{n},"pad":"{pad}"}}') for n in numbers
+    ]
 
 
 def numbers_of(found):

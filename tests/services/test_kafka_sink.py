@@ -46,8 +46,9 @@ def ids(found):
 def test_a_round_trip_keeps_every_byte(kafka, service, exactly_once):
     topic, out = kafka.create_topic(), kafka.create_topic()
     value = dumps(ORDERS.insert(order(1, notes="né \\ \n"))["value"]).encode()
-    keys = [b'{"id": 1}', None, b"", b"null", b"7", b" 7", b'"a"', b"a\n\x1f", b"\xff\x00", b'{"id"']
-    headers = [("h", b"1"), ("h", None), ("", b""), ("é\"", b"\xfe\x1e"), ("j", b'{"base64":"AA=="}')]
+    keys = [b'{"id": 1}', None, b"", b"null", b"7", b" 7", b'"a"', b"a\n\x1f", b"\xff\x00", b"{"]
+    headers = [("h", b"1"), ("h", None), ("", b""), ('é"', b"\xfe\x1e")]
+    headers += [("j", b'{"base64":"AA=="}')]
     sent = [Message(key, value, [], 1700000000000 + n) for n, key in enumerate(keys)]
     sent += [Message(b'{"id":1}', value, headers, 5)]
     sent += [Message(key, None, headers, 6) for key in (b'{"id":1}', b"text", None)]

@@ -99,7 +99,7 @@ def test_a_bad_message_stops_the_run_until_it_is_skipped(kafka, service):
     kafka.produce(topic, [m for bad, _ in flaws for m in (*rows([0]), Message(value=bad))])
     reads = source(kafka, topic, **PLAIN_ROWS)
     run = service(pipeline(reads), "--catch-up")
-    for offset, (_, cause) in zip(range(1, 99, 2), flaws):
+    for offset, (_, cause) in zip(range(1, 2 * len(flaws), 2), flaws, strict=True):
         result = run.finish(FAILED)
         result.assert_says(f"topic {topic}, partition 0, offset {offset}", cause)
         result.assert_hides("secret")

@@ -253,7 +253,7 @@ std::string Client::ExplainLogin(std::string_view text) const {
 // Comes at once, even while nothing polls. Brokers close idle connections, so only a failed attempt
 // with no other connection open means that the cluster is away.
 void Client::OnBrokerState(std::string_view state) {
-  thread_local bool connected = false;  // Each connection has a thread of its own.
+  static thread_local bool connected = false;  // Each connection has a thread of its own.
   if (state == "UP" && !std::exchange(connected, true)) {
     ++connections_;
     if (unreachable_.exchange(false)) ReportUp();

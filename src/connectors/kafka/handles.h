@@ -39,8 +39,9 @@ class PartitionList {
       : list_(rd_kafka_topic_partition_list_copy(other)) {}
 
   // The result lasts until the next call.
+  // NOLINTNEXTLINE(readability-make-member-function-const): it changes the list.
   Entry& Add(const char* topic, int32_t partition, int64_t offset = RD_KAFKA_OFFSET_INVALID) {
-    Entry& entry = *rd_kafka_topic_partition_list_add(get(), topic, partition);
+    Entry& entry = *rd_kafka_topic_partition_list_add(list_.get(), topic, partition);
     entry.offset = offset;
     return entry;
   }

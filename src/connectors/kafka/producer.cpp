@@ -171,10 +171,11 @@ void Producer::AwaitReports(bool flush) {
   const Clock::time_point start = Clock::now();
   if (flush) rd_kafka_flush(client_.get(), kPollMs);  // It does not wait for linger.ms.
   Poll(flush ? 0 : kPollMs);
+  waited_ += Clock::now() - start;
   if (queued_bytes_ < before) {
     waited_ = {};
     if (std::exchange(stalled_, false)) client_.ReportUp();
-  } else if ((waited_ += Clock::now() - start) >= kStall) {
+  } else if (waited_ >= kStall) {
     waited_ = {};
     stalled_ = true;
     client_.ReportDown("a partition's leader takes no messages");

@@ -1,4 +1,4 @@
-"""Times tailrace beside simdjson's DOM parse and DuckDB, and prints a Markdown table."""
+"""Times tailrace beside simdjson, DuckDB and pg_recvlogical, and prints a Markdown table."""
 
 import argparse
 import os
@@ -6,6 +6,7 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from compare import duckdb_job, machine
@@ -63,8 +64,10 @@ def main() -> None:
     arguments = parse_arguments()
     figures = choose_figures(arguments.rows)
     os.environ["MASK_SALT"] = SALT
-    with tempfile.TemporaryDirectory(prefix="tailrace-bench-") as folder:
-        workspace = Workspace(arguments.build, Path(folder), arguments.events, arguments.seed)
+    with tempfile.TemporaryDirectory(prefix="tailrace-bench-") as folder, ExitStack() as services:
+        workspace = Workspace(
+            arguments.build, Path(folder), arguments.events, arguments.seed, services
+        )
         if "duckdb" in arguments.rows:
             duckdb_job.check_agreement(workspace)
         medians = measure(figures, workspace, arguments.repeats)

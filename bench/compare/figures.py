@@ -12,6 +12,7 @@ from compare.trials import (
     Latency,
     Memory,
     Readings,
+    Replication,
     Simdjson,
     Tailrace,
     Trial,
@@ -121,6 +122,16 @@ ROWS: dict[str, list[Figure]] = {
             (Tailrace(REFERENCE), "wall"),
             must_reach=1.6,
             goal=1.9,
+            cores=2,
+        )
+    ],
+    "postgres": [
+        Ratio(
+            "PostgreSQL to a file, wall time against `pg_recvlogical` discarding the stream",
+            (Replication(ours=True), "wall"),
+            (Replication(ours=False), "wall"),
+            must_reach=0.8,
+            goal=0.95,
             cores=2,
         )
     ],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from compare import duckdb_job, machine, pipes, process
+from compare import duckdb_job, machine, pipes, postgres, process
 from compare.workspace import REFERENCE, Job, Workspace
 
 Readings = dict[str, float]
@@ -50,6 +50,19 @@ class DuckDb:
         feed = workspace.feed(REFERENCE)
         with process.pinned(CORES[: self.threads]):
             return {"wall": duckdb_job.transform(feed, Path(os.devnull), self.threads)}
+
+
+@dataclass(frozen=True)
+class Replication:
+    """Shares all cores with the server."""
+
+    ours: bool
+
+    def __call__(self, workspace: Workspace) -> Readings:
+        end = workspace.last_lsn
+        if self.ours:
+            return postgres.to_file(workspace.build / "tailrace", workspace.folder / "postgres")
+        return postgres.discard(end)
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,12 @@
 
 import os
 import subprocess
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from compare import process
+from compare import postgres, process
 
 PIPELINES = Path(__file__).resolve().parent.parent
 SALT = "a salt for benchmarks"
@@ -29,6 +31,12 @@ class Workspace:
     folder: Path
     events: int
     seed: int
+    services: ExitStack
+
+    @cached_property
+    def last_lsn(self) -> str:
+        """Starts and fills PostgreSQL on first use."""
+        return self.services.enter_context(postgres.server(self.events, self.seed))
 
     def feed(self, job: Job, events: int | None = None) -> Path:
         """Generates the feed on first use, which leaves it in the page cache."""

@@ -54,6 +54,7 @@ declare -A packages=(
     util-linux has_command setpriv"
   [bench]="
     libbenchmark-dev has_library benchmark
+    postgresql has_postgres
     python3-venv has_module ensurepip
     time has_command time"
   [lint]="

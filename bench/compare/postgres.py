@@ -1,0 +1,69 @@
+"""A throwaway PostgreSQL that holds the reference job's changes behind a slot."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from compare import process
+
+HERE = Path(__file__).resolve().parent
+SLOT = "bench"
+SETTINGS = ["wal_level=logical", "ssl=off", "autovacuum=off", "max_wal_size=20GB"]
+
+
+def _sql(*arguments: str | Path) -> str:
+    command: process.Command = ["psql", "-XAtq", "-v", "ON_ERROR_STOP=1", *arguments]
+    return process.run(command).stdout.decode().strip()
+
+
+@contextmanager
+def server(events: int, seed: int) -> Iterator[str]:
+    """Yields the LSN of the last change. libpq finds the server through the environment."""
+    options = [word for setting in SETTINGS for word in ("-o", setting)]
+    command = ["pg_virtualenv", "-t", *options, "sh", "-c", "env | grep ^PG; echo READY; cat"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as pg:
+        assert pg.stdout
+        for line in pg.stdout:
+            name, _, value = line.strip().partition("=")
+            if name == "READY":
+                break
+            if name.startswith("PG"):
+                os.environ[name] = value
+        else:
+            raise process.BenchError("pg_virtualenv did not start a server")
+        try:
+            yield _sql("-v", f"events={events}", "-v", f"seed={seed}", "-f", HERE / "changes.sql")
+        finally:
+            pg.communicate()
+
+
+@contextmanager
+def _fresh_slot() -> Iterator[None]:
+    _sql("-c", f"SELECT pg_copy_logical_replication_slot('start', '{SLOT}')")
+    yield
+    # The server may take a moment to see that its client has gone.
+    _sql(
+        *("-c", "SELECT pg_terminate_backend(active_pid, 9000) FROM pg_replication_slots"),
+        *("-c", f"SELECT pg_drop_replication_slot('{SLOT}')"),
+    )
+
+
+def discard(end: str) -> dict[str, float]:
+    options = ["-o", "proto_version=1", "-o", "publication_names=bench", "-f", os.devnull]
+    command = ["pg_recvlogical", "-d", "postgres", "-S", SLOT, "--start", "-n", "-F", "0"]
+    with _fresh_slot():
+        return process.timed([*command, "--endpos", end, *options])
+
+
+def to_file(program: Path, folder: Path) -> dict[str, float]:
+    folder.mkdir()
+    pipeline = shutil.copy(HERE.parent / "postgres.yaml", folder)
+    with _fresh_slot():
+        readings = process.timed([program, "run", pipeline, "--catch-up"])
+    if (folder / "sales.jsonl").stat().st_size == 0:
+        raise process.BenchError("the postgres source wrote nothing")
+    shutil.rmtree(folder)
+    return readings

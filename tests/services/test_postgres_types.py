@@ -98,7 +98,7 @@ def test_plain_values_are_the_same_in_a_snapshot_and_a_change(pipeline, database
     expected = {
         "twice": [Number("1.5"), 100, 0, Number("1e-20"), "NaN", "Infinity", "-Infinity"],
         "price": ["123.45", "-123.45", "0.00"],
-        "free": ["1.5", "-0.001", "1000", "0"],
+        "free": ["1.50", "-0.001", "1000", "0.000"],
         "undefined": ["NaN", "Infinity", "-Infinity"],
         "cash": ["1234567.89", "-0.05", "0.00"],
         "words": postgres_types.TEXTS,
@@ -107,7 +107,7 @@ def test_plain_values_are_the_same_in_a_snapshot_and_a_change(pipeline, database
         "clock": postgres_types.CLOCKS,
         "stamp": stamps,
         "moment": stamps,
-        "span": [37091106789000, -79200000000, 0, -500000],
+        "span": ["P1Y2M3DT4H5M6.789S", "P-1DT2H", "PT0S", "PT-0.5S"],
         "amount": ["12.500"],
         "wholes": [[1, None, -3], [], [7, 8]],
         "texts": [["plain", "a,b", 'q"uote', "back\\slash", None, "NULL", "", " {x} "]],
@@ -122,8 +122,8 @@ def test_plain_values_are_the_same_in_a_snapshot_and_a_change(pipeline, database
 
 
 def test_a_mask_gives_one_hash_with_and_without_schemas(tailrace, database):
-    # Connect has no decimal NaN, and no arrays of varying depth.
-    differing = ("undefined", "undefined_price", "grid")
+    # Debezium has no decimal NaN, trailing zeros, months, or arrays of varying depth.
+    differing = ("undefined", "undefined_price", "free", "span", "grid")
     names = [name for name in COLUMNS if name not in differing]
     postgres_types.create(database, names=names)
     postgres_types.fill(database, 0, names=names)

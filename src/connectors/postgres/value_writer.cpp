@@ -174,7 +174,7 @@ void ValueWriter::WriteScalar(const ColumnType& type, std::string_view text, Buf
       WriteDecimal(type, text, out);
       break;
     case Kind::kFreeDecimal:
-      WriteDecimal(type, WithoutTrailingZeros(text), out);
+      WriteDecimal(type, plain() ? text : WithoutTrailingZeros(text), out);
       break;
     case Kind::kMoney:
       WriteDecimal(type, AmountOfMoney(text, arena_), out);
@@ -201,7 +201,11 @@ void ValueWriter::WriteScalar(const ColumnType& type, std::string_view text, Buf
       WriteQuoted(TimeInUtc(text, arena_), out);
       break;
     case Kind::kInterval:
-      AppendNumber(IntervalMicros(text), out);
+      if (plain()) {
+        WriteQuoted(text, out);
+      } else {
+        AppendNumber(IntervalMicros(text), out);
+      }
       break;
     default:
       WriteString(text, out);

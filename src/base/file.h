@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <compare>
+#include <filesystem>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -25,6 +26,11 @@ struct FileIdentity {
 
   auto operator<=>(const FileIdentity&) const = default;
 };
+
+// Absolute, and without `.` or `..`. Links are not followed.
+[[nodiscard]] inline std::filesystem::path NormalPath(const std::filesystem::path& path) {
+  return std::filesystem::absolute(path).lexically_normal();
+}
 
 // Owns a file descriptor.
 class File {

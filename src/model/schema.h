@@ -59,8 +59,7 @@ struct Schema {
   };
 
   TableName table;
-  std::optional<TableName>
-      label;  // Another name that the message's record gives it, or its root's.
+  std::optional<TableName> label;  // Another name that its record gives it, or its root's.
   std::vector<Column> columns;
   Coverage coverage = Coverage::kComplete;
   std::vector<ColumnIndex> key;       // Empty if unknown.

@@ -43,12 +43,12 @@ std::string BadMessage::What() const {
 }
 
 bool ErrorPolicy::Handle(const BadMessage& message, const DeadLetters& letters) {
-  if (Skips(message.origin)) {
+  if (Skips(message)) {
     scoreboard_.CountSkipped();
     monitor_.Warn(fmt::format("skipped {}: {}", message.origin.place, message.What()));
     return true;
   }
-  if (letters.sink == nullptr || message.of_table) return false;
+  if (letters.sink == nullptr || message.must_stop) return false;
   WriteLetter(message, letters);
   scoreboard_.CountDeadLetter();
   // A flood of them must not flood the log.
@@ -59,13 +59,18 @@ bool ErrorPolicy::Handle(const BadMessage& message, const DeadLetters& letters) 
   return true;
 }
 
-bool ErrorPolicy::Skips(const Origin& origin) const {
+bool ErrorPolicy::Skips(const BadMessage& message) {
+  const Origin& origin = message.origin;
   // A line of a file can be given by its number, or with the file's name in any folder.
-  const bool is_line = origin.place == origin.position;
-  return std::ranges::any_of(skip_, [&](const std::string& given) {
+  const bool is_line = origin.is_line;
+  const bool named = std::ranges::any_of(skip_, [&](const std::string& given) {
     return given == origin.position || (is_line && (origin.position.ends_with(':' + given) ||
                                                     origin.position.ends_with('/' + given)));
   });
+  // Each rotated file has that line.
+  return named &&
+         (!is_line ||
+          skipped_lines_.emplace(origin.position, message.line).first->second == message.line);
 }
 
 }  // namespace tailrace

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/names.h"
 #include "pipeline/scoreboard.h"
 #include "service/monitor.h"
 #include "sink/sink.h"
@@ -18,8 +19,8 @@ struct BadMessage {
   std::string_view table;  // Empty if it is not known.
   std::string cause;
   std::string_view line;  // Without its line feed. Empty if it was too long to keep.
-  // What is wrong is the table's schema or the pipeline's rules, so the next row would fail too.
-  bool of_table = false;
+  // It is not for dead letters, as when a rule does not fit its table and so no row of it can pass.
+  bool must_stop = false;
 
   // The table and the cause.
   [[nodiscard]] std::string What() const;
@@ -43,9 +44,10 @@ class ErrorPolicy {
   [[nodiscard]] bool Handle(const BadMessage& message, const DeadLetters& letters);
 
  private:
-  [[nodiscard]] bool Skips(const Origin& origin) const;
+  [[nodiscard]] bool Skips(const BadMessage& message);
 
   std::vector<std::string> skip_;
+  NameMap<std::string> skipped_lines_;  // By position.
   const Monitor& monitor_;
   Scoreboard& scoreboard_;
   uint64_t letters_ = 0;

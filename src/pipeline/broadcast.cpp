@@ -36,7 +36,7 @@ Broadcast::Broadcast(const Job& job, const Ledger& ledger, const Note& note,
   if (!plan_.projection.split) return;
   subtables_.assign(table.subtables.begin(), table.subtables.end());
   lacks_subtables_ =
-      (table.lost_subtables || job.forgets_subtables) && (is_truncate() || note.name != nullptr);
+      (table.lost_subtables || job.forgets_history) && (is_truncate() || note.name != nullptr);
 }
 
 std::string Broadcast::Narrow(Sink& sink) {

@@ -25,7 +25,7 @@ void Delivery::Checkpoint() {
   sink_.Sync();
   // Before a transaction commits: history that is ahead of the offsets is harmless, and history
   // that is behind them would lack subtables.
-  if (checkpoints_->state != nullptr) checkpoints_->state->Save(position->saved, history.Save());
+  if (checkpoints_->state != nullptr) checkpoints_->state->Save({position->saved, history.Save()});
   sink_.Commit(*position);
   source_.Confirm(*position);
 

@@ -49,7 +49,18 @@ void History::AddDelete(uint64_t key_hash, const Partition* partition) {
 // With no row, every step takes its columns to be there, so only settings can change the result.
 std::string History::Fingerprint(Schema schema) const {
   schema.coverage = Schema::Coverage::kNoRow;
-  const std::string rules = job_.chain.Compile(schema).rules;
+  // `source.tables` is a setting too: a type decides a value's text, and so its hash.
+  const TableHints hints =
+      job_.feed.tables.Find(schema.table, schema.is_partition ? schema.label : std::nullopt);
+  for (Column& column : schema.columns) {
+    const auto declared = hints.types.find(column.name);
+    column.type = declared != hints.types.end() ? declared->second : Type();
+  }
+  std::string rules = job_.chain.Compile(schema).rules;
+  const auto name_of = [&](ColumnIndex column) { return schema.columns[column].name; };
+  if (!schema.key.empty() && !std::ranges::equal(hints.key, schema.key, {}, {}, name_of)) {
+    rules += fmt::to_string(fmt::join(hints.key, ","));
+  }
   return fmt::format("{:016x}", XXH3_64bits(rules.data(), rules.size()));
 }
 
@@ -73,9 +84,9 @@ std::string History::WriteToFit(const Partition& partition, const Topic& topic) 
   const bool needs_columns = std::ranges::any_of(
       topic.tables, [&](const auto& name) { return ledger_.tables().at(name).guards_may_lapse; });
   // What is left out must be in the state folder, or not matter.
-  const Detail least = terms_.has_state ? Detail::kNothing
-                       : needs_columns  ? Detail::kNoSubtables
-                                        : Detail::kOnlyKeys;
+  const Detail least = job_.has_state  ? Detail::kNothing
+                       : needs_columns ? Detail::kNoSubtables
+                                       : Detail::kOnlyKeys;
   for (const Detail detail :
        {Detail::kAll, Detail::kNoSubtables, Detail::kOnlyKeys, Detail::kNothing}) {
     if (detail > least) break;

@@ -22,7 +22,6 @@ namespace tailrace {
 class History {
  public:
   struct Terms {
-    bool has_state = false;
     bool accepts_changes = false;
     bool can_snapshot = false;
     SnapshotRequest snapshot;

@@ -27,10 +27,11 @@ struct Job {
   uint64_t random_seed;
   Decoder::Prediction prediction;
 
-  bool past_errors = false;        // A bad message may not end the run, so workers go on.
-  bool repeats_notes = false;      // Nor may a refused schema, so no note is taken as heard.
-  bool keeps_input = false;        // The ordered stage reads a chunk's text.
-  bool forgets_subtables = false;  // Earlier runs may have written to some, and kept no list.
+  bool past_errors = false;    // A bad message may not end the run, so workers go on.
+  bool repeats_notes = false;  // Nor may a refused schema, so no note is taken as heard.
+  bool keeps_input = false;    // The ordered stage reads a chunk's text.
+  bool has_state = false;
+  bool forgets_history = false;  // It goes on from earlier runs, and knows nothing of them.
 
   [[nodiscard]] bool shows_shard() const { return sink.names_shard || outlet.keyed; }
 };

@@ -132,7 +132,7 @@ void Ledger::Admit(const Plan& plan) {
 
 void Ledger::Keep(const Plan& plan, Table& table) {
   table.schema = plan.schema;
-  table.guards_may_lapse = plan.guards_may_lapse && plan.schema.coverage != Coverage::kSparse;
+  table.guards_may_lapse = plan.guards_may_lapse;
   ++version_;
 }
 
@@ -140,8 +140,13 @@ void Ledger::Restore(const Plan& plan, const std::vector<std::string>& subtables
                      bool lost_subtables, bool placed_anew) {
   const bool is_new = Find(plan) == nullptr;
   Table& table = TableOf(plan);
-  // Under other steps, the schema may no longer prove that the table has the columns to hide.
   if (is_new && !plan.unproven) Admit(plan);
+  // Under other steps the schema may prove nothing, but it still shows which columns are new.
+  if (is_new && !table.proven && plan.schema.coverage <= Coverage::kPartial) {
+    RememberColumns(plan, table);
+    Keep(plan, table);
+    table.proven = false;
+  }
   if (is_new && placed_anew) table.fingerprint.reset();
   if (!plan.projection.split) return;
   for (const std::string& subtable : subtables) AddSubtable(plan, subtable);

@@ -56,10 +56,10 @@ bool Sequencer::Settle(const Note& note) {
   try {
     if (!Judge(note)) return false;
   } catch (const Error& error) {
-    const bool of_table =
+    const bool must_stop =
         note.kind == Kind::kRefused || note.kind == Kind::kSchema || note.kind == Kind::kSubtable;
     Deliver(note.first_message);
-    Reject(PlaceOf(note), error.what(), of_table);
+    Reject(PlaceOf(note), error.what(), must_stop);
     return false;
   }
   return (note.kind != Kind::kTruncate && note.kind != Kind::kDeleteEverywhere) ||
@@ -117,6 +117,11 @@ void Sequencer::Admit(const Note& note) {
         "columns to the step, or set never_reused: true on it",
         job_.chain.links()[plan.reuses_keys].label, Quoted(partition->topic));
   }
+  if (job_.forgets_history && has_rows && plan.guards_may_lapse) {
+    Fail(
+        "a step finds columns by a pattern or with if_present. After a restart, one that had been "
+        "renamed would pass unnoticed. Add `state: DIR` to the pipeline, to remember them");
+  }
   ledger_.Admit(plan);
   history_.AddTable(plan, partition);
 }
@@ -127,13 +132,13 @@ bool Sequencer::WriteEverywhere(const Note& note) {
   const auto messages = std::span(chunk_->messages).first(note.end_message);
   Broadcast broadcast(job_, ledger_, note, messages.subspan(note.first_message));
   if (std::string obstacle = broadcast.Narrow(sink_); !obstacle.empty()) {
-    Reject(PlaceOf(note), std::move(obstacle), /*of_table=*/true);
+    Reject(PlaceOf(note), std::move(obstacle), /*must_stop=*/true);
     return false;
   }
   // `check` has no use for the copies, and there may be very many.
   return options_.on_plan || broadcast.ForEachCopy([&](const Message& copy) {
     if (std::optional<std::string> refusal = sink_.Refusal(copy)) {
-      Reject(PlaceOf(note), std::move(*refusal), /*of_table=*/false);
+      Reject(PlaceOf(note), std::move(*refusal), /*must_stop=*/false);
       return false;
     }
     Write({&copy, 1});
@@ -156,7 +161,7 @@ void Sequencer::Deliver(uint32_t end) {
     const auto first = static_cast<uint32_t>(event.begin() - messages.begin());
     write_until(first);
     Reject({message.line, message.line, &message.destination->table}, std::move(*refusal),
-           /*of_table=*/false);
+           /*must_stop=*/false);
     index = next_message_ = first + static_cast<uint32_t>(event.size());
   }
   write_until(end);
@@ -172,15 +177,17 @@ Sequencer::Place Sequencer::PlaceOf(const Note& note) {
   return {note.line, note.earlier_events, note.plan != nullptr ? &note.plan->source_name : nullptr};
 }
 
-void Sequencer::Reject(const Place& place, std::string cause, bool of_table) {
+void Sequencer::Reject(const Place& place, std::string cause, bool must_stop) {
   const Input& input = chunk_->input;
   BadMessage bad{
-      source_.Locate(input, place.line), {}, std::move(cause), LineAt(place.line), of_table};
+      source_.Locate(input, place.line), {}, std::move(cause), LineAt(place.line), must_stop};
   if (place.table != nullptr) {
     bad.table = *place.table;
   } else if (std::optional<std::string> flaw = source_.Flaw(input, place.line)) {
     bad.cause = std::move(*flaw);
   }
+  // Its writer may yet finish it, and the next run must read it whole.
+  bad.must_stop |= job_.has_state && input.unterminated && rest_.size() == bad.line.size() + 1;
   if (options_.on_bad_message(bad)) return;
   progress_.events_in = place.earlier_events;
   scoreboard_.Add(progress_);

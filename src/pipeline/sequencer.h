@@ -56,7 +56,7 @@ class Sequencer {
 
   [[nodiscard]] static Place PlaceOf(const Note& note);
   // All before the event has been written. Throws Halt unless the run goes on without it.
-  void Reject(const Place& place, std::string cause, bool of_table);
+  void Reject(const Place& place, std::string cause, bool must_stop);
   [[nodiscard]] std::string_view LineAt(uint32_t line);
 
   const Job& job_;

@@ -97,6 +97,12 @@ struct Settings {
   // Throws if the sink's path or topic holds a name that nothing in the pipeline gives.
   void CheckNames(const SourceType::Traits& from, const SinkType::Traits& to) const;
 
+  // Whether the pipeline's own sinks could write that file.
+  [[nodiscard]] bool CanWrite(const std::filesystem::path& file) const {
+    return sink.type->CanWrite(file) ||
+           (on_error.dead_letter && on_error.dead_letter->type->CanWrite(file));
+  }
+
   [[nodiscard]] Outlet OutletOf(const SinkType::Traits& to) const {
     return {.keyed = to.queue || sink.framing == Framing::kRecord,
             .merges_shards = to.queue && !to.names_shard};

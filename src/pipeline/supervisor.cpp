@@ -111,9 +111,10 @@ std::optional<Failure> Supervisor::Attempt() {
   Job job(settings_, wiring_.sink().traits(), from.frames ? &facts : nullptr);
   job.repeats_notes = !options_.skip.empty();
   job.past_errors = job.repeats_notes || settings_.on_error.dead_letter;
-  job.keeps_input = from.live || wiring_.has_state() || settings_.on_error.dead_letter;
-  job.forgets_subtables = wiring_.resumes() && !state_ && !from.consumer_group;
-  History history(job, {wiring_.has_state(), options_.accept_changes, from.database, snapshot_});
+  job.keeps_input = from.live || wiring_.has_state() || job.past_errors;
+  job.has_state = wiring_.has_state();
+  job.forgets_history = wiring_.resumes() && !state_ && !from.consumer_group;
+  History history(job, {options_.accept_changes, from.database, snapshot_});
 
   SourceContext context = ContextFor(settings_, runtime_, facts);
   context.has_state = wiring_.has_state();
@@ -156,7 +157,12 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
   const SourceType::Traits from = wiring_.source().traits();
   TakenFiles taken = wiring_.ProtectedFiles(document_);
   if (const std::optional<FileIdentity> input = source.identity()) taken[*input] = "the input";
-  if (state_) state_->lengths().CutBack(options_.accept_changes);
+  if (state_) {
+    // A file that the sinks have ceased to write is the user's again.
+    std::erase_if(state_->lengths().synced,
+                  [&](const auto& file) { return !settings_.CanWrite(file.first); });
+    state_->lengths().CutBack(options_.accept_changes, monitor_);
+  }
   const SinkContext context{runtime_,
                             state_ ? state_->path() : std::filesystem::path(),
                             taken,

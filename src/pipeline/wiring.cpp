@@ -22,6 +22,11 @@ Wiring::Wiring(const Settings& settings, const RunOptions& options)
   if (input_ && !output_ && sink_is_live) {
     Fail<ConfigError>("-i needs -o here, since a trial must not write to the pipeline's own sink");
   }
+  if (output_ && pipeline_resumes_ && sink().traits().best == Guarantee::kCutBack &&
+      settings.CanWrite(*options.output)) {
+    Fail<ConfigError>(
+        "-o: that path could be the pipeline's own output, which a trial must not write");
+  }
   if (options.snapshot && !source().traits().database) {
     Fail<ConfigError>("--snapshot is for a postgres source");
   }

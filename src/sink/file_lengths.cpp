@@ -6,13 +6,17 @@
 
 namespace tailrace {
 
-void FileLengths::CutBack(bool accept_shorter) {
+void FileLengths::CutBack(bool accept_shorter, const Monitor& monitor) {
   for (auto& [path, length] : synced) {
     std::error_code missing;
     const uint64_t found = std::filesystem::file_size(path, missing);
     const uint64_t size = missing ? 0 : found;
-    if (size > length && ::truncate(path.c_str(), static_cast<off_t>(length)) != 0) {
-      Fail("cannot cut {} back to the checkpoint: {}", path.string(), SystemCause());
+    if (size > length) {
+      if (::truncate(path.c_str(), static_cast<off_t>(length)) != 0) {
+        Fail("cannot cut {} back to the checkpoint: {}", path.string(), SystemCause());
+      }
+      monitor.Info(fmt::format("cut the {} bytes that follow the checkpoint off {}", size - length,
+                               path.string()));
     }
     if (size >= length) continue;
     if (!accept_shorter) {

@@ -5,6 +5,8 @@
 #include <functional>
 #include <map>
 
+#include "service/monitor.h"
+
 namespace tailrace {
 
 // How much of each output file is durable. A restart cuts the files back to that.
@@ -13,8 +15,11 @@ struct FileLengths {
   // Told of a file before its first write, which may come long before a checkpoint.
   std::function<void(const std::filesystem::path&, uint64_t length)> on_new_file;
 
+  // Told once a file's length has been reset, since another file has taken its path.
+  std::function<void()> on_rotation;
+
   // Throws ConfigError if a file has become shorter, unless that is accepted.
-  void CutBack(bool accept_shorter);
+  void CutBack(bool accept_shorter, const Monitor& monitor);
 };
 
 }  // namespace tailrace

@@ -107,8 +107,12 @@ void FileSink::WritePending(Target& target) {
 }
 
 void FileSink::WriteNow(Target& target, std::string_view lines) {
+  if (!std::exchange(target.unsynced, true)) {
+    unsynced_.push_back(&target);
+    target.file.NoticeRotation();
+    if (!target.file.is_open()) std::erase(open_, &target);
+  }
   OpenTarget(target);
-  if (!std::exchange(target.unsynced, true)) unsynced_.push_back(&target);
   target.file.Write(lines);
 }
 

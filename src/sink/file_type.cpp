@@ -34,6 +34,10 @@ class FileType final : public SinkType {
     return traits;
   }
 
+  [[nodiscard]] bool CanWrite(const std::filesystem::path& file) const override {
+    return path_.CanGive(file);
+  }
+
   [[nodiscard]] std::unique_ptr<Sink> Open(const SinkContext& context) const override {
     return std::make_unique<FileSink>(path_, context);
   }

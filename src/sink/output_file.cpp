@@ -25,13 +25,16 @@ void OutputFile::Open(TakenFiles& taken) {
   const struct stat status = file_.Status();
   if (const std::optional<FileIdentity> identity = FileIdentity::Of(status)) {
     // A new file can get the inode of an old checkpoint, or of an input that was rotated away.
-    if (creates) taken.erase(*identity);
+    if (creates || rotated_) taken.erase(*identity);
     const auto [entry, is_new] = taken.emplace(*identity, "the output " + path_.string());
     if (!is_new) {
       file_.Close();
       FailWrite(fmt::format("it is the same file as {}. Choose another path", entry->second));
     }
-    if (!is_standard()) Adopt(status.st_size);
+    if (!is_standard()) {
+      identity_ = identity;
+      Adopt(status.st_size);
+    }
   }
   opened_before_ = true;
 }
@@ -39,10 +42,12 @@ void OutputFile::Open(TakenFiles& taken) {
 // Decides what becomes of the content that a regular file has.
 void OutputFile::Adopt(uint64_t size) {
   name_is_synced_ = false;
-  const uint64_t kept = mode_.appends ? WholeLines(size) : 0;
-  if (mode_.lengths != nullptr) {
-    const auto [entry, is_new] = mode_.lengths->synced.try_emplace(
-        std::filesystem::absolute(path_).lexically_normal(), kept);
+  const uint64_t kept = mode_.appends || rotated_ ? WholeLines(size) : 0;
+  if (std::exchange(rotated_, false) && synced_length_ != nullptr) {
+    *synced_length_ = kept;
+    mode_.lengths->on_rotation();
+  } else if (mode_.lengths != nullptr) {
+    const auto [entry, is_new] = mode_.lengths->synced.try_emplace(NormalPath(path_), kept);
     synced_length_ = &entry->second;
     if (!is_new) return;
     mode_.lengths->on_new_file(entry->first, kept);
@@ -83,7 +88,22 @@ void OutputFile::Write(std::string_view lines) {
 void OutputFile::Sync() {
   if (!file_.Sync()) FailWrite(SystemCause());
   if (!std::exchange(name_is_synced_, true)) SyncFolders(path_);
-  if (synced_length_ != nullptr) *synced_length_ = file_.Status().st_size;
+  const struct stat status = file_.Status();
+  if (identity_ && status.st_nlink == 0) FailWrite("it was removed while it was being written");
+  synced_size_ = status.st_size;
+  if (synced_length_ != nullptr) *synced_length_ = synced_size_;
+}
+
+void OutputFile::NoticeRotation() {
+  struct stat status = {};
+  if (!identity_ || synced_size_ == 0) return;
+  if (::stat(path_.c_str(), &status) == 0 && FileIdentity::Of(status) == identity_ &&
+      static_cast<uint64_t>(status.st_size) >= synced_size_) {
+    return;
+  }
+  Close();
+  opened_before_ = false;
+  rotated_ = true;
 }
 
 void OutputFile::RemoveTornLine(std::string_view written) const {

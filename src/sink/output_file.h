@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -32,6 +33,9 @@ class OutputFile {
   void Write(std::string_view lines);
   void Sync();
   void Close();
+  // Called between a checkpoint and the next write. If the file has been rotated since, the next
+  // Open takes whatever has its path now.
+  void NoticeRotation();
 
  private:
   [[nodiscard]] bool is_standard() const { return path_ == "-"; }
@@ -49,6 +53,9 @@ class OutputFile {
   bool opened_before_ = false;
   bool holds_old_content_ = false;
   bool name_is_synced_ = true;
+  std::optional<FileIdentity> identity_;
+  uint64_t synced_size_ = 0;
+  bool rotated_ = false;
 };
 
 }  // namespace tailrace

@@ -1,7 +1,10 @@
 #include "sink/path_template.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 #include <xxhash.h>
+
+#include "base/file.h"
 
 namespace tailrace {
 namespace {
@@ -30,6 +33,15 @@ std::string Escape(std::string_view name) {
 
 PathTemplate::PathTemplate(std::string_view text, std::filesystem::path folder)
     : folder_(text == "-" ? std::filesystem::path() : std::move(folder)), name_(text) {}
+
+bool PathTemplate::CanGive(const std::filesystem::path& path) const {
+  // A message of no table has one value for every name, so a wildcard can stand for them all.
+  constexpr std::string_view kAny = "\x01";
+  const std::string own = name_.Expand({}, kNoShard, {Escape, kAny}).name;
+  std::string pattern = RE2::QuoteMeta(NormalPath(folder_ / own).string());
+  RE2::GlobalReplace(&pattern, R"(\\\x01)", "[^/]+");
+  return own != "-" && RE2::FullMatch(NormalPath(path).string(), RE2(pattern, RE2::Latin1));
+}
 
 PathTemplate::Expansion PathTemplate::Expand(const Destination& destination, uint32_t shard) const {
   auto [path, values] = name_.Expand(destination, shard, {Escape, "@markers"});

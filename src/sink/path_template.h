@@ -22,6 +22,8 @@ class PathTemplate {
 
   [[nodiscard]] const NameTemplate& name() const { return name_; }
 
+  [[nodiscard]] bool CanGive(const std::filesystem::path& path) const;
+
   // No value can add a folder, leave one, or make a hidden file.
   [[nodiscard]] Expansion Expand(const Destination& destination, uint32_t shard) const;
 

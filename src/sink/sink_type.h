@@ -47,6 +47,7 @@ class SinkType {
   virtual void Validate(const config::Options& /*options*/) {}
 
   [[nodiscard]] virtual Traits traits() const = 0;
+  [[nodiscard]] virtual bool CanWrite(const std::filesystem::path& /*file*/) const { return false; }
   // Throws an Outage if the service is away, and a ConfigError for what the file must change.
   [[nodiscard]] virtual std::unique_ptr<Sink> Open(const SinkContext& context) const = 0;
 };

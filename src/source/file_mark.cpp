@@ -112,7 +112,8 @@ FilePosition FilePosition::Parse(std::string_view saved) {
   position.history = {.forgotten_until = ParseNumber<int64_t>(object["forgotten_until"])};
   for (const json::Node& node : json::Children(object["rotated"])) {
     const json::Object file(node);
-    position.history->finished.push_back({ParseMark(file), ParseNumber<int64_t>(file["modified"])});
+    position.history->finished.push_back(
+        {ParseMark(file), ParseNumber<int64_t>(file["modified"]), ParseNumber(file["inode"])});
   }
   return position;
 }
@@ -122,8 +123,9 @@ std::string FilePosition::Json() const {
   if (mark) text += ',' + Members(*mark);
   if (history) {
     std::vector<std::string> files;
-    for (const auto& [end, modified] : history->finished) {
-      files.push_back(fmt::format(R"({{{},"modified":"{}"}})", Members(end), modified));
+    for (const auto& [end, modified, its_inode] : history->finished) {
+      files.push_back(
+          fmt::format(R"({{{},"modified":"{}","inode":"{}"}})", Members(end), modified, its_inode));
     }
     text += fmt::format(R"(,"forgotten_until":"{}","rotated":[{}])", history->forgotten_until,
                         fmt::join(files, ","));

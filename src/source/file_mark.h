@@ -43,6 +43,7 @@ struct RotationHistory {
   struct Finished {
     FileMark end;
     int64_t modified;  // In nanoseconds since 1970.
+    uint64_t inode;
   };
 
   std::vector<Finished> finished;  // The latest few, in order.

@@ -75,7 +75,7 @@ class FollowSource final : public Source {
     const bool counts_on = piece->start == start_ || piece->start->keeps_lines;
     const uint64_t number = (counts_on ? cursor_.position.lines : 0) + line + 1;
     return {fmt::format("{}:{}", piece->start->path.string(), number),
-            fmt::format("{}:{}", cursor_.name, number)};
+            fmt::format("{}:{}", cursor_.name, number), /*is_line=*/true};
   }
 
  private:

@@ -19,7 +19,8 @@ Follower::Follower(const std::filesystem::path& path, std::chrono::milliseconds 
   std::optional<Generation> found;
   if (saved.mark) {
     found = rotation_.Find(saved);
-    if (!found) {
+    // With nothing of it delivered, its first line may have been mended.
+    if (!found && (saved.mark->offset > 0 || !IsNextLive(*saved.history))) {
       Fail(
           "{} is not the file that was read up to line {}, and that file is not in its folder, so "
           "what followed may be lost. Put it back there, decompressed, or remove the state folder "
@@ -29,6 +30,11 @@ Follower::Follower(const std::filesystem::path& path, std::chrono::milliseconds 
   }
   history_ = saved.history ? *saved.history : rotation_.Past(found);
   Enter(found, /*keeps_lines=*/true);
+}
+
+bool Follower::IsNextLive(const RotationHistory& history) {
+  const std::optional<Generation> next = rotation_.Next(history);
+  return next && next->path == path_;
 }
 
 Follower::Step Follower::Read(Input& input) {
@@ -91,7 +97,7 @@ Follower::Step Follower::LeaveIfRotated(Input& input) {
   }
 
   RotationHistory history = history_;
-  history.Add({current_->mark, current_->modified()});
+  history.Add({current_->mark, current_->modified(), current_->inode()});
   rotation_.Release(*current_);
   // Until a newer file has data, the writer may not have moved on at all.
   const std::optional<Generation> next = rotation_.Next(history);
@@ -119,8 +125,7 @@ void Follower::FindCopy() {
   if (!copy && size_seen_ > offset()) {
     Fail(
         "the file was truncated or rewritten before its last {} bytes were read, and its folder "
-        "has "
-        "no copy. Put one there as {}.1, or remove the state folder to start again",
+        "has no copy. Put one there as {}.1, or remove the state folder to start again",
         size_seen_ - offset(), path_.filename().string());
   }
   if (!copy) {

@@ -44,6 +44,7 @@ class Follower {
   [[nodiscard]] Lines ReadLines(Input& input, bool to_the_end);
   [[nodiscard]] Step LeaveIfRotated(Input& input);
   [[nodiscard]] bool HasSettled(const std::optional<Generation>& next);
+  [[nodiscard]] bool IsNextLive(const RotationHistory& history);
   void FindCopy();
   void Enter(std::optional<Generation> generation, bool keeps_lines);
   void WarnOfLateWrites();

@@ -39,7 +39,9 @@ std::optional<Generation> Open(const fs::path& path) {
 
 bool IsFinished(const Generation& generation, const RotationHistory& history) {
   return std::ranges::any_of(history.finished, [&](const RotationHistory::Finished& finished) {
-    return finished.end.Matches(*generation.file);
+    // A longer one is that file with late writes, or another that begins with the same lines.
+    return (generation.size() == finished.end.offset || generation.inode() == finished.inode) &&
+           finished.end.Matches(*generation.file);
   });
 }
 
@@ -144,7 +146,7 @@ RotationHistory Rotation::Past(const std::optional<Generation>& before) const {
       if (entry.compressed) {
         history.forgotten_until = entry.modified;
       } else if (const auto old = entry.empty ? std::nullopt : Open(entry.path)) {
-        history.Add({FileMark::EndOf(*old->file), entry.modified});
+        history.Add({FileMark::EndOf(*old->file), entry.modified, entry.inode});
       }
     }
     return history;

@@ -39,6 +39,7 @@ struct Input {
 struct Origin {
   std::string place;     // For people: `topic orders, partition 3, offset 17`.
   std::string position;  // For --skip, and the same whenever it is read again: `orders:3:17`.
+  bool is_line = false;  // Of a file.
 };
 
 // Opening a source changes nothing outside: it may only be looked at, by `check`. Work such as

@@ -33,7 +33,7 @@ Buffer ReadWhole(const fs::path& path) {
 }  // namespace
 
 StateFolder::StateFolder(const fs::path& path, std::string_view source_kind)
-    : path_(fs::absolute(path).lexically_normal()), source_kind_(source_kind) {
+    : path_(NormalPath(path)), source_kind_(source_kind) {
   const auto refuse = [&](std::string_view cause) {
     Fail<ConfigError>("cannot use the state folder {}: {}", path.string(), cause);
   };
@@ -52,6 +52,7 @@ StateFolder::StateFolder(const fs::path& path, std::string_view source_kind)
   if (!new_files_.is_open()) refuse(SystemCause());
   SyncFolders(path_ / kNewFiles);
   lengths_.on_new_file = [this](const fs::path& file, uint64_t size) { NoteNewFile(file, size); };
+  lengths_.on_rotation = [this] { Save(latest_); };
 }
 
 StateFolder::Checkpoint StateFolder::Load() {
@@ -126,7 +127,8 @@ void StateFolder::NoteNewFile(const fs::path& file, uint64_t length) {
   }
 }
 
-void StateFolder::Save(std::string_view position, std::string_view history) {
+void StateFolder::Save(Checkpoint checkpoint) {
+  latest_ = std::move(checkpoint);
   std::string files;
   for (const auto& [file, length] : lengths_.synced) {
     files += (files.empty() ? "" : ",") + FileEntry(file, length);
@@ -134,7 +136,7 @@ void StateFolder::Save(std::string_view position, std::string_view history) {
   std::string text =
       fmt::format(R"({{"format":{},"source":{},"position":{},"files":[{}],"history":{}}})"
                   "\n",
-                  kFormat, json::Quote(source_kind_), position, files, history);
+                  kFormat, json::Quote(source_kind_), latest_.position, files, latest_.history);
   if (text == saved_) return;
   ReplaceFile(path_ / kCheckpoint, text);
   saved_ = std::move(text);

@@ -32,7 +32,7 @@ class StateFolder {
   // Also sets the lengths. Throws ConfigError if the folder is damaged, of a later format or of
   // another kind of source.
   [[nodiscard]] Checkpoint Load();
-  void Save(std::string_view position, std::string_view history);
+  void Save(Checkpoint checkpoint);
 
   [[nodiscard]] FileLengths& lengths() { return lengths_; }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
@@ -49,6 +49,7 @@ class StateFolder {
   File new_files_;
   bool has_new_files_ = true;
   FileLengths lengths_;
+  Checkpoint latest_;
   std::string saved_;
 };
 

@@ -63,7 +63,7 @@ void Binder::Finish(Outlet outlet) {
                       Quoted(columns_[column].name)));
     }
     if (plan_.routes || writes_key) Load(column);
-    if (columns_[column].rewritten) Rule(columns_[column].name + tracks_[column].rewrites);
+    if (columns_[column].rewritten) ColumnRule(column);
   }
   Rule(projection().table.Qualified());
   if (outlet.merges_shards) RefuseMovesBetweenShards();
@@ -127,7 +127,8 @@ std::vector<ColumnIndex> Binder::FindOne(const config::Pattern& pattern, Purpose
     seen |= tracks_[column].present;
     if (Guards(purpose) && tracks_[column].present) {
       plan_.guarded.push_back({step_, column});
-      plan_.guards_may_lapse |= if_present || !pattern.plain();
+      plan_.guards_may_lapse |=
+          (if_present || !pattern.plain()) && schema().coverage != Coverage::kSparse;
     }
     if (!columns_[column].dropped) {
       found.push_back(column);
@@ -277,7 +278,7 @@ BoundColumn Binder::ReadToRoute(ColumnIndex column, std::string_view effect, boo
                                 bool assume_unchanged) {
   if (!schema().InKey(column)) NeedWholeRow();
   columns_[column].assumed_unchanged |= assume_unchanged;
-  Rule(columns_[column].name + tracks_[column].rewrites);
+  ColumnRule(column);
   if (!may_guess && column < schema().columns.size() && !schema().columns[column].real_in_old_row) {
     plan_.needs_old_value.push_back({step_, column});
   }
@@ -286,6 +287,12 @@ BoundColumn Binder::ReadToRoute(ColumnIndex column, std::string_view effect, boo
 
 void Binder::Rule(std::string_view setting) {
   plan_.rules += fmt::format("{}:{},", setting.size(), setting);
+}
+
+void Binder::ColumnRule(ColumnIndex column) {
+  const Type type = column < schema().columns.size() ? schema().columns[column].type : Type();
+  Rule(columns_[column].name + tracks_[column].rewrites);
+  if (type.is_logical()) Rule(type.Describe());
 }
 
 void Binder::Rewrite(ColumnIndex column, Type type, std::string_view how) {

@@ -104,6 +104,7 @@ class Binder {
   void RefuseDocuments();
   void Remove(const config::Patterns& except, std::vector<ColumnIndex>& columns);
   void Load(ColumnIndex column);
+  void ColumnRule(ColumnIndex column);
   void RefuseMovesBetweenShards();
 
   Plan& plan_;

@@ -218,3 +218,27 @@ def test_a_pipe_cannot_be_followed(tailrace, path):
     os.mkfifo(tailrace.folder / "pipe")
     run = Live(tailrace, {**FOLLOW, "path": path}, state=None)
     run.finish(MISCONFIGURED).assert_says("regular file")
+
+
+def test_a_rotated_file_that_begins_like_a_finished_one_is_read(tailrace, log):
+    log.append(rows([0]))
+    catch_up(tailrace)
+    for numbers in ([0, 1, 2], [3]):
+        log.rename()
+        log.append(rows(numbers))
+    assert catch_up(tailrace).out == rows([0, 0, 1, 2, 3])
+
+
+def test_a_bad_first_line_can_be_mended(tailrace, log):
+    log.append(b'{"id":1\n' + rows([2]))
+    catch_up(tailrace, status=FAILED)
+    tailrace.write("feed.jsonl", rows([1, 2]))
+    assert catch_up(tailrace).out == rows([1, 2])
+
+
+def test_skip_is_for_one_message_and_not_for_that_line_of_each_file(tailrace, log):
+    log.append(rows([1]) + b"bad\n")
+    catch_up(tailrace, status=FAILED)
+    log.rename()
+    log.append(rows([2]) + b"worse\n" + rows([3]))
+    assert catch_up(tailrace, "--skip", "feed.jsonl:2", status=FAILED).out == rows([1, 2])

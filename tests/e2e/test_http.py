@@ -13,7 +13,7 @@ from contextlib import closing
 
 import pytest
 
-from feeds import MASK_EMAIL, encode, inserts, order, without
+from feeds import MASK_EMAIL, encode, inserts, order, with_options, without
 from harness import FAILED, MISCONFIGURED, PATIENCE, SMALL_CHUNKS
 from live import Live, content, example_in, rows
 
@@ -286,3 +286,28 @@ def test_the_example_in_the_manual(tailrace):
     assert run.post(encode(inserts(1), "value"), path=f"/?token={TOKEN}") == 200
     row = json.loads(content(tailrace.folder / "orders.out.jsonl"))["after"]
     assert row == without(order(row["id"]), "email")
+
+
+def test_a_body_may_have_a_byte_order_mark(tailrace):
+    run = Receiver(tailrace)
+    assert run.post("\ufeff".encode() + rows([1])) == 200
+    assert run.out == rows([1])
+
+
+@pytest.mark.parametrize("state", ["state", None])
+def test_the_output_can_be_rotated(tailrace, state):
+    run = Receiver(tailrace, state=state)
+    assert run.post(batch(range(9))) == 200
+    rotated = (tailrace.folder / "out.jsonl").rename(tailrace.folder / "out.jsonl.1")
+    assert run.post(rows([9])) == 200
+    run.kill()
+    run = Receiver(tailrace, state=state)
+    assert run.post(rows([10])) == 200
+    assert (rotated.read_bytes(), run.out) == (rows(range(9)), rows([9, 10]))
+
+
+def test_a_pattern_that_a_renamed_column_could_escape_needs_state(tailrace):
+    steps = [with_options(MASK_EMAIL, columns=[".*email"])]
+    run = Receiver(tailrace, {"format": "debezium"}, transforms=steps, state=None)
+    assert run.post(encode(inserts(1), "value")) == 503
+    run.finish(FAILED).assert_says("state")

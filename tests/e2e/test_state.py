@@ -228,3 +228,43 @@ def test_a_folder_of_format_1_opens(tailrace):
     assert (tailrace.folder / "out.jsonl").read_bytes() == (
         tailrace.folder / "expected.jsonl"
     ).read_bytes()
+
+
+@pytest.mark.parametrize("hints", [{"types": {"amount": "date"}}, {"key": ["amount"]}])
+def test_what_source_tables_says_is_part_of_the_rules(job, hints):
+    steps = [with_options(SHARD, columns=["amount"])]
+    source = {"path": "feed.jsonl", "tables": {"orders": {"key": ["id"], "old_rows": "full"}}}
+    job.run(encode(inserts(1), "value"), steps, source=source)
+    source["tables"]["orders"] |= {"types": {"id": "int64", "notes": "json"}}
+    job.run([], steps, source=source)
+    source["tables"]["orders"] |= hints
+    job.run([], steps, source=source, status=MISCONFIGURED).assert_says("--accept-changes")
+
+
+def test_masking_a_new_column_does_not_let_a_renamed_one_out(job):
+    job.run(inserts(1), [with_options(MASK_EMAIL, columns=[".*email"])])
+    migrated = without(order(2), "email") | {"contact": "user@example.com", "phone": "555"}
+    steps = [with_options(MASK_EMAIL, columns=[".*email", "phone"])]
+    for feed in ([ORDERS.insert(migrated)], []):
+        job.run(feed, steps, status=FAILED).assert_says("contact", "renamed")
+
+
+def test_a_file_that_the_sink_has_left_is_not_cut(job):
+    job.run(inserts(1))
+    job.output.write_bytes(b"something else\n" * 1000)
+    job.run([ORDERS.insert(order(2))], sink={"path": "next.jsonl"})
+    assert job.output.read_bytes() == b"something else\n" * 1000
+
+
+@pytest.mark.parametrize("path", ["out/public.orders.jsonl", "./out/{table}.jsonl", "dead.jsonl"])
+def test_a_trial_cannot_write_where_the_pipeline_does(job, path):
+    top = {"sink": {"path": "out/{table}.jsonl"}, "on_error": {"dead_letter": {"path": "dead.jsonl"}}}
+    job.run(inserts(1), [], "-o", path, status=MISCONFIGURED, **top).assert_says("own output")
+    job.run([], [], "-o", "trial/{table}.jsonl", **top)
+
+
+def test_a_line_that_is_still_being_written_is_no_dead_letter(job):
+    feed, on_error = encode(inserts(2)), {"dead_letter": {"path": "dead.jsonl"}}
+    job.run(feed[:-30], on_error=on_error, status=FAILED).assert_says("feed.jsonl:2", "cut off")
+    job.run(feed[-30:], on_error=on_error)
+    assert job.view("id") == [(1,), (2,)]

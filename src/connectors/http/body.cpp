@@ -33,7 +33,7 @@ std::string SplitIntoLines(Buffer body) {
   body.Append("\n");
   json::Node value;
   try {
-    value = json::ParseLine(body.view());
+    value = json::ParseLine(body.view().substr(body.view().starts_with("\ufeff") ? 3 : 0));
   } catch (const json::Unfinished&) {
     Fail("invalid JSON: the body ends in the middle of a value");
   }

@@ -3,10 +3,10 @@
 import math
 import random
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
-from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from harness import PATIENCE
 from replay import Replica
@@ -21,6 +21,7 @@ from shop import (
     repeating,
 )
 from valve import Valve
+from waiting import wait_until
 from wire import loads, parse_events, to_event
 
 KILLS = 20
@@ -57,8 +58,13 @@ class TopicOutput:
         self._watcher.close()
 
     def mark(self):
-        partitions = (TopicPartition(self._topic, n) for n in range(self.PARTITIONS))
-        return [self._watcher.get_watermark_offsets(each, PATIENCE) for each in partitions]
+        def ends():
+            partitions = (TopicPartition(self._topic, n) for n in range(self.PARTITIONS))
+            # A broker that has just started does not lead its partitions yet.
+            with suppress(KafkaException):
+                return [self._watcher.get_watermark_offsets(each, PATIENCE) for each in partitions]
+
+        return wait_until(ends, "the topic's end offsets")
 
     def events(self):
         for message in self._kafka.read(self._topic, committed=False):
@@ -121,7 +127,7 @@ def crash_postgres_pipeline(service, database, output, restarts):
         source = {"type": "postgres", "dsn": dsn, "publication": "shop", "slot": database.name}
         pipeline = {"source": source, "transforms": STEPS, "sink": output.sink}
         with repeating(shop.change):
-            # The tables hold some 800 kB, so no run gets to the end of them.
+            # No run gets to the end of the tables.
             valve.budget, mark = 60_000, output.mark()
             run = service(pipeline | {"state": "state", "limits": LIMITS})
             for number in range(KILLS_IN_SNAPSHOT):

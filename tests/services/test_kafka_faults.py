@@ -215,7 +215,8 @@ def test_retried_requests_keep_each_keys_order(kafka, cluster, service):
     small_batches = {"batch.num.messages": 20, "retry.backoff.ms": 10}
     writes = sink(cluster, out, properties=small_batches)
     service(pipeline(from_rows(kafka, 2000), writes), "--catch-up").finish()
-    assert_each_key_in_order(cluster.read(out), 2000)
+    # Unlike a broker, the mock stores a batch again if its answer was lost with the connection.
+    assert_each_key_in_order(cluster.read(out), 2000, repeats=True)
 
 
 def test_a_fatal_producer_error_replays_from_the_checkpoint(kafka, cluster, service):

@@ -1,4 +1,4 @@
-"""A proxy that lets a server's answers through only up to a budget."""
+"""A proxy for PostgreSQL that lets the results of queries through only up to a budget."""
 
 import math
 import socket
@@ -30,9 +30,14 @@ class _Relay(socketserver.BaseRequestHandler):
         with suppress(OSError), socket.create_connection(address) as server:
             for end in (client, server):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            startup = client.recv(16384)
+            server.sendall(startup)
+            metered = b"replication\0database" not in startup
             while True:
-                for end in select([client, server] if valve.budget > 0 else [client], [], [], 0.05)[0]:
+                is_shut = metered and valve.budget <= 0
+                for end in select([client] if is_shut else [client, server], [], [], 0.05)[0]:
                     if not (data := end.recv(16384)):
                         return
-                    valve.budget -= len(data) if end is server else 0
+                    if metered and end is server:
+                        valve.budget -= len(data)
                     (client if end is server else server).sendall(data)

@@ -42,6 +42,11 @@ root_include = include_directories('.')
 subdir('kernels')
 subdir('src')
 
+if get_option('b_sanitize') != 'none'
+  # In the program itself, so that its symbols take the place of glibc's.
+  cli_sources += files('tests/c11_threads.cpp')
+endif
+
 program = executable(
   'tailrace',
   cli_sources,

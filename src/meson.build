@@ -100,8 +100,6 @@ foreach connector : ['http', 'kafka', 'kinesis', 'postgres']
 endforeach
 
 cli_sources = files('cli/log.cpp', 'cli/main.cpp', 'cli/progress_bar.cpp', 'cli/render.cpp')
-# In the program itself, so that its symbols take the place of glibc's.
-cli_sources += files('connectors/kafka/c11_threads.cpp')
 
 source_include = include_directories('.', '../include')
 libraries = [kernels, crypto, fmt, re2, simdjson, tbb, threads, xxhash, yaml, zlib]

@@ -40,6 +40,7 @@ declare -A packages=(
     libgmock-dev has_library gmock
     libgtest-dev has_library gtest_main
     python3-pytest has_module pytest
+    python3-pytest-xdist has_module xdist
     python3-xxhash has_module xxhash
     python3-yaml has_module yaml"
   [servers]="
@@ -203,10 +204,11 @@ unit_tests() {
 }
 
 # run_pytest DIR FOLDERS [PYTEST ARGUMENT...]: a path among the arguments replaces the folders.
+# Tests mostly wait, so there are more of them at once than cores.
 run_pytest() (
   cd "$root"
   TAILRACE=$1/tailrace TAILRACE_SERVERS=$servers \
-    "$python" -m pytest -q -o cache_dir="$1/pytest-cache" -o testpaths="$2" "${@:3}"
+    "$python" -m pytest -q -n "$((jobs + 1))" -o cache_dir="$1/pytest-cache" -o testpaths="$2" "${@:3}"
 )
 
 # end_to_end_tests DIR [PYTEST ARGUMENT...]

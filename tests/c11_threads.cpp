@@ -2,16 +2,6 @@
 // and locks without the pthread functions that sanitizers watch. These take their place. In glibc,
 // each C11 type has the layout of its pthread twin.
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define TAILRACE_SANITIZED
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define TAILRACE_SANITIZED
-#endif
-#endif
-
-#ifdef TAILRACE_SANITIZED
-
 #include <pthread.h>
 #include <threads.h>
 
@@ -90,5 +80,3 @@ int cnd_timedwait(cnd_t* condition, mtx_t* mutex, const timespec* deadline) {
 
 }  // extern "C"
 // NOLINTEND(*-identifier-naming, *-inconsistent-declaration-parameter-name)
-
-#endif

@@ -96,6 +96,8 @@ void NameTable(Layout& layout, const Change& change, const connect::Wrapped& key
     // An underscore there may stand for any character that topics do not allow.
     layout.outside_name_in_doubt =
         std::ranges::count(derived, '.') < 2 || outside.Qualified().find('_') != std::string::npos;
+    // So may anything in a live topic's name, which a connector's router could have chosen.
+    layout.outside_name_in_doubt |= layout.framed && derived == layout.topic;
   }
   layout.outside_name = outside.Qualified();
   layout.outside_name_in_doubt |= outside.space.empty();

@@ -39,17 +39,23 @@ Broadcast::Broadcast(const Job& job, const Ledger& ledger, const Note& note,
       (table.lost_subtables || job.forgets_history) && (is_truncate() || note.name != nullptr);
 }
 
-std::string Broadcast::Narrow(Sink& sink) {
+std::string Broadcast::Narrow(Sink& sink, const Partition* origin) {
   std::string obstacle = lacks_subtables_ ? "this must reach every subtable, and without `state` "
                                             "those of earlier runs are not known"
                                           : "";
   if (!is_truncate()) return obstacle;
   const OnTruncate choice = job_.settings.sink.on_truncate;
   if (choice == OnTruncate::kSend) return {};
+  if (origin != nullptr && origin->has_siblings && !plan_.schema.insert_only) {
+    obstacle =
+        "this truncate spans the source's partitions, which are in no order with each other, so it "
+        "could be read after later rows";
+  }
+  if (!obstacle.empty()) subtables_.clear();
   std::erase_if(subtables_, [&](const std::string& subtable) {
     const std::string found = Obstacle(subtable, sink);
     if (!found.empty()) obstacle = found;
-    return lacks_subtables_ || !found.empty();
+    return !found.empty();
   });
   if (obstacle.empty() || choice == OnTruncate::kSkip) return {};
   return obstacle + ". Choose with on_truncate on the sink: skip or send";
@@ -62,11 +68,13 @@ std::string Broadcast::Obstacle(const std::string& subtable, Sink& sink) const {
         "it shares its output name with table {}, whose rows this truncate would remove too",
         Quoted(other->name));
   }
+  const Destination destination = SubtableOf(*messages_.front().destination, subtable);
+  const Message truncate{messages_.front().bytes, &destination, kNoShard};
+  if (std::optional<std::string> refusal = sink.Refusal(truncate))
+    return "this is a truncate, and " + *refusal;
   const bool shards_are_apart =
       shards_ == 1 || (shards_ > 1 && (plan_.independent_shards || job_.sink.names_shard));
-  if (shards_are_apart || plan_.schema.insert_only) return {};
-  const Destination destination = SubtableOf(*messages_.front().destination, subtable);
-  if (sink.Partitions({messages_.front().bytes, &destination, kNoShard}) == 1) return {};
+  if (shards_are_apart || plan_.schema.insert_only || sink.Partitions(truncate) == 1) return {};
   return "this truncate spans partitions that are in no order with each other, so a consumer could "
          "apply it after later rows";
 }

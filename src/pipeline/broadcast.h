@@ -21,7 +21,7 @@ class Broadcast {
             std::span<const Message> messages);
 
   // Does as `on_truncate` says. Returns why the run must stop instead, or nothing.
-  [[nodiscard]] std::string Narrow(Sink& sink);
+  [[nodiscard]] std::string Narrow(Sink& sink, const Partition* origin);
 
   // Stops, and returns false, when `write` does.
   bool ForEachCopy(const std::function<bool(const Message&)>& write) const;

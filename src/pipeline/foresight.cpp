@@ -14,11 +14,9 @@ bool IsLimited(const Chain::Link& link) {
 
 }  // namespace
 
-void ReportCertainProblems(const Chain& chain, const Feed& feed, config::Document& document) {
-  std::set<std::string> names = {feed.table};
-  for (const config::Rule& rule : document.rules()) {
-    if (rule.plain && rule.subject == config::Rule::Subject::kTable) names.insert(rule.text);
-  }
+void ReportCertainProblems(const Chain& chain, const Feed& feed, std::set<std::string> names,
+                           config::Document& document) {
+  names.insert(feed.table);
   const auto& links = chain.links();
   const bool any_limited = std::ranges::any_of(links, IsLimited);
   const bool any_excludes =

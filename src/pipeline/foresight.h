@@ -1,13 +1,17 @@
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "config/document.h"
 #include "format/describe.h"
 #include "transform/chain.h"
 
 namespace tailrace {
 
-// Plans each table that the file names, and one that it does not, from the file alone. Reports
+// Plans the tables with these names, and one with none, from the file alone. Reports
 // what no feed could put right, such as an order of steps that would leak.
-void ReportCertainProblems(const Chain& chain, const Feed& feed, config::Document& document);
+void ReportCertainProblems(const Chain& chain, const Feed& feed, std::set<std::string> names,
+                           config::Document& document);
 
 }  // namespace tailrace

@@ -14,9 +14,9 @@ namespace tailrace {
 namespace {
 
 // A tombstone follows its delete closely in a partition, and less so in a recording of many.
-constexpr size_t kDeletesForPartition = 16;
+constexpr size_t kDeletesForPartition = 64;
 constexpr size_t kDeletesForFeed = 256;
-constexpr size_t kMemoBytesForDeletes = 32 * kDeletesForPartition;
+constexpr size_t kMemoBytesForDeletes = 16 * kDeletesForPartition;
 
 Schema OnlyKey(Schema schema) {
   std::vector<Column> key;

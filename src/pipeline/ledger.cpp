@@ -193,7 +193,8 @@ void Ledger::CheckTombstoneName(const Plan& plan, bool in_doubt) const {
   if (in_doubt && Find(plan) == nullptr && plan.dropped_by == kNoStep && chain_.hides_by_table()) {
     Fail(
         "that name is only a guess for a tombstone that does not follow its delete, and no row has "
-        "had it. Give the record its full name as \"table\", or set source.table");
+        "had it. If it is right, list it in source.tables. If not, give the record its full name "
+        "as \"table\", or set source.table");
   }
 }
 

@@ -77,6 +77,7 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
   if (!recipe.tracks_key) return;
   recipe.has_unnoted_alias = layout.outside_name != plan.source_name &&
                              !layout.outside_name.empty() && job_.rules.has_steps;
+  recipe.name_in_doubt = layout.outside_name_in_doubt && !job_.settings.Names(layout.schema.table);
   recipe.key_begin = layout.exemplar.AnchorOf(layout.key.begin());
   recipe.key_end = layout.exemplar.AnchorOf(layout.key.end());
   recipe.key_seed = XXH3_64bits(layout.outside_name.data(), layout.outside_name.size());

@@ -54,6 +54,7 @@ struct Recipe {
   // For matching tombstones with their deletes.
   bool tracks_key = false;
   bool has_unnoted_alias = false;
+  bool name_in_doubt = false;
   Anchor key_begin;
   Anchor key_end;
   uint64_t key_seed = 0;

@@ -131,7 +131,8 @@ bool Sequencer::WriteEverywhere(const Note& note) {
   next_message_ = note.end_message;
   const auto messages = std::span(chunk_->messages).first(note.end_message);
   Broadcast broadcast(job_, ledger_, note, messages.subspan(note.first_message));
-  if (std::string obstacle = broadcast.Narrow(sink_); !obstacle.empty()) {
+  std::string obstacle = broadcast.Narrow(sink_, source_.PartitionOf(chunk_->input, note.line));
+  if (!obstacle.empty()) {
     Reject(PlaceOf(note), std::move(obstacle), /*must_stop=*/true);
     return false;
   }

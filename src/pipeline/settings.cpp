@@ -181,7 +181,11 @@ void Settings::Load(config::Document& document) {
   // What spans sections can be judged only once each of them is right.
   if (options.Read(root)) {
     ReportMismatches(options);
-    ReportCertainProblems(chain, source.feed, document);
+    for (const config::Rule& rule : document.rules()) {
+      if (rule.plain && rule.subject == config::Rule::Subject::kTable)
+        named_tables_.insert(rule.text);
+    }
+    ReportCertainProblems(chain, source.feed, named_tables_, document);
   }
   document.ThrowMistakes();
 }

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -97,6 +98,12 @@ struct Settings {
   // Throws if the sink's path or topic holds a name that nothing in the pipeline gives.
   void CheckNames(const SourceType::Traits& from, const SinkType::Traits& to) const;
 
+  // Whether a rule spells out this table's name, which then is more than a guess.
+  [[nodiscard]] bool Names(const TableName& table) const {
+    return !table.space.empty() &&
+           (named_tables_.contains(table.name) || named_tables_.contains(table.Qualified()));
+  }
+
   // Whether the pipeline's own sinks could write that file.
   [[nodiscard]] bool CanWrite(const std::filesystem::path& file) const {
     return sink.type->CanWrite(file) ||
@@ -110,6 +117,8 @@ struct Settings {
 
  private:
   void ReportMismatches(const config::Options& options) const;
+
+  std::set<std::string> named_tables_;
 };
 
 }  // namespace tailrace

@@ -14,7 +14,8 @@ namespace tailrace {
 namespace {
 
 // Throws unless the steps can be sure which table and key a message has.
-void CheckIdentity(const Layout& layout, const char* input, const kernels::Token* tokens) {
+void CheckIdentity(const Layout& layout, const Plan& plan, const char* input,
+                   const kernels::Token* tokens) {
   if (layout.schema.table.name.empty()) {
     Fail("the message does not name its table. If all are of one, set source.table");
   }
@@ -24,7 +25,9 @@ void CheckIdentity(const Layout& layout, const char* input, const kernels::Token
   };
   const auto [before, after, key] = layout.slots[layout.schema.key.front()];
   const Slot in_row = after != 0 ? after : before;
-  if (in_row != 0 && unquoted(in_row) != unquoted(key)) {
+  // Without the column, nothing shows that the key is not a hidden value.
+  const bool must_show = layout.operation == Operation::kInsert && plan.projection.hides_values;
+  if (in_row != 0 ? unquoted(in_row) != unquoted(key) : must_show) {
     Fail(
         "the key is one value, but not that of column {}, which source.tables gives as the key. "
         "A key in JSON must be an object, and not a string that holds one",
@@ -195,7 +198,7 @@ inline void Worker::EncodeTableEvent(const Event& event) {
   const Plan& plan = cached.plan;
   if (recipe.tracks_key) NoteKey(event);
   if (recipe.needs_checks) [[unlikely]] {
-    CheckIdentity(*recipe.layout, chunk_->input.text.data(),
+    CheckIdentity(*recipe.layout, plan, chunk_->input.text.data(),
                   cache_->decoder().tokens(event.message));
   }
   if (IsNews(cached, chunk_->sequence) || job_.repeats_notes) AddNote(Note::Kind::kSchema, event);
@@ -248,7 +251,7 @@ void Worker::NoteKey(const Event& event) {
   }
   AddNote(Note::Kind::kTombstone, event).value = hash;
   if (job_.rules.has_steps) {
-    AddNote(Note::Kind::kTombstoneName, event).value = recipe.layout->outside_name_in_doubt ? 1 : 0;
+    AddNote(Note::Kind::kTombstoneName, event).value = recipe.name_in_doubt ? 1 : 0;
   }
 }
 

@@ -140,3 +140,10 @@ def test_crc32_does_not_guess_the_order_of_a_row(tailrace):
 def test_a_bare_begin_marker_passes(tailrace):
     feed = [{"table": None, "shard": None, "key": None, "value": {"status": "BEGIN", "id": "1"}}]
     assert tailrace.run(feed, [MASK_EMAIL]).lines == feed
+
+
+def test_a_bare_key_needs_its_column_where_values_are_hidden(tailrace):
+    feed = b'{"key":"user@example.com","value":{"email":"user@example.com"}}\n'
+    settings = {"source": {"format": "json"}, "tables": {"events": {"key": ["id"]}}}
+    steps = [{"mask": {"columns": ["email"], "salt": "pepper"}}]
+    tailrace.run(feed, steps, status=FAILED, **settings).assert_hides("user@example.com")

@@ -140,11 +140,12 @@ def test_an_oversized_message_is_a_bad_one_and_batches_fit(kafka, service, limit
 
 @pytest.mark.parametrize("earlier", [0, 10])
 def test_nothing_follows_a_message_that_the_broker_refuses(kafka, service, earlier):
-    topic, out = kafka.create_topic(), kafka.create_topic(config={"cleanup.policy": "compact"})
-    kafka.produce(topic, [*rows(range(earlier)), Message(None, b"{}"), *rows(range(50))])
+    topic = kafka.create_topic()
+    out = kafka.create_topic(config={"message.timestamp.before.max.ms": 3_600_000})
+    kafka.produce(topic, [*rows(range(earlier)), Message(b"1", b"{}", timestamp=1), *rows(range(50))])
     reads = source(kafka, topic, **PLAIN_ROWS)
     writes = sink(kafka, out, properties={"batch.num.messages": 1})
-    service(pipeline(reads, writes), "--catch-up").finish(FAILED).assert_says(out, "compacted")
+    service(pipeline(reads, writes), "--catch-up").finish(FAILED).assert_says(out, "timestamps")
     assert numbers_of(kafka.read(out)) == list(range(earlier))
     assert kafka.committed(reads["group"], topic) == {}
 
@@ -254,3 +255,22 @@ class TestShardsOnAQueue:
         truncated = [m.partition for m in found if json.loads(m.value)["op"] == "t"]
         assert truncated == (expected or [])
         assert len(found) == 2 + len(truncated)
+
+
+def test_a_compacted_topic_cannot_take_a_truncate(kafka, service, tailrace):
+    out = kafka.create_topic(config={"cleanup.policy": "compact"})
+    reads = from_file(tailrace, [ORDERS.truncate(), *inserts(2)])
+    service(pipeline(reads, sink(kafka, out))).finish(FAILED).assert_says("compacted", "on_truncate")
+    sending = pipeline(reads, sink(kafka, out, on_truncate="send"))
+    service(sending).finish(FAILED).assert_says("feed.jsonl:1", "compacted")
+    service(pipeline(reads, sink(kafka, out, on_truncate="skip"))).finish()
+    assert ids(kafka.read(out)) == [1, 2]
+
+
+def test_subtables_that_differ_in_a_dot_get_their_own_topics(kafka, service, tailrace):
+    prefix = kafka.unique_name("out")
+    feed = [ORDERS.insert(order(n, status=s)) for n, s in enumerate(["j.doe", "j_doe"])]
+    writes = sink(kafka, prefix + ".{table}", create_topics=CREATE)
+    service(pipeline(from_file(tailrace, feed), writes, [SPLIT_BY_STATUS])).finish()
+    topics = [f"{prefix}.public.orders-2Fj{middle}doe" for middle in ("-2E", "_")]
+    assert [ids(kafka.read(topic)) for topic in topics] == [[0], [1]]

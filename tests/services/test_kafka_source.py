@@ -250,3 +250,67 @@ def delete_records(kafka, topic, before):
         with connection.makefile("rb") as stream:
             answer = stream.read(*struct.unpack(">i", stream.read(4)))
     assert struct.unpack(">qh", answer[-10:]) == (before, 0)
+
+
+def test_instances_with_files_of_their_own_repeat_nothing(kafka, service, tailrace):
+    topic = kafka.create_topic()
+    reads = source(kafka, topic, **PLAIN_ROWS)
+    for turn, name in enumerate("aba"):
+        kafka.produce(topic, rows([turn]))
+        service(pipeline(reads, {"path": name}, state=f"{name}-state"), "--catch-up").finish()
+    files = [parse_lines((tailrace.folder / name).read_bytes()) for name in "ab"]
+    assert [[row["n"] for row in file] for file in files] == [[0, 2], [1]]
+
+
+def test_a_restored_backup_reads_again_what_it_lacks(kafka, service, tailrace):
+    topic = kafka.create_topic()
+    kafka.produce(topic, rows([0]))
+    settings = pipeline(source(kafka, topic, **PLAIN_ROWS), {"path": "out"}, state="state")
+    run = service(settings, "--catch-up")
+    run.finish()
+    backup = (tailrace.folder / "state/checkpoint.json").read_bytes()
+    kafka.produce(topic, rows([1]))
+    run.start().finish()
+    tailrace.write("state/checkpoint.json", backup)
+    run.start().finish().assert_says("1 event in")
+    assert [row["n"] for row in parse_lines((tailrace.folder / "out").read_bytes())] == [0, 1]
+
+
+def test_a_truncate_from_one_of_several_partitions_needs_a_choice(kafka, service):
+    topic = kafka.create_topic(partitions=2)
+    kafka.produce(topic, messages([ORDERS.truncate()], partition=1))
+    run = service(pipeline(source(kafka, topic)), "--catch-up")
+    run.finish(FAILED).assert_says("source's partitions", "on_truncate")
+    run.pipeline["sink"] = {**RECORDS, "on_truncate": "send"}
+    assert run.start().finish().view("op") == ["t"]
+
+
+@pytest.mark.parametrize(
+    "step", [{"mask": {"columns": ["id"], "salt": "pepper"}}, {"tables": {"exclude": ["orders"]}}]
+)
+def test_a_topics_name_cannot_let_a_tombstones_key_out(kafka, service, step):
+    topic = kafka.create_topic(name=f"{kafka.unique_name('cdc')}.prod.routed")
+    kafka.produce(topic, messages([ORDERS.tombstone(order("secret-key"))]))
+    steps = [with_options(step, tables=["public.orders"])]
+    result = service(pipeline(source(kafka, topic), steps=steps), "--catch-up").finish(FAILED)
+    result.assert_says("only a guess")
+    result.assert_hides("secret-key")
+
+
+def test_a_name_that_a_rule_spells_out_is_no_guess(kafka, service):
+    topic = kafka.create_topic(name=f"{kafka.unique_name('cdc')}.public.order_items")
+    kafka.produce(topic, messages([ORDERS.tombstone(order(1))]))
+    reads = source(kafka, topic, tables={"public.order_items": {}})
+    steps = [{"tables": {"exclude": ["audit"]}}]
+    result = service(pipeline(reads, steps=steps), "--catch-up").finish()
+    assert result.view("table", "id") == [("public.order_items", 1)] * len(result.lines) != []
+
+
+def test_many_tombstones_are_absorbed_across_a_restart(kafka, service):
+    topic = kafka.create_topic()
+    orders = [order(n) for n in range(64)]
+    kafka.produce(topic, messages([*map(ORDERS.insert, orders), *map(ORDERS.delete, orders)]))
+    run = service(pipeline(source(kafka, topic), steps=[ONLY_PAID]), "--catch-up")
+    run.finish()
+    kafka.produce(topic, messages(map(ORDERS.tombstone, orders)))
+    assert run.start().finish().lines == []

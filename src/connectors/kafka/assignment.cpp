@@ -22,9 +22,14 @@ PartitionList AllPartitions(const Topics& topics, int64_t offset) {
 }
 
 // Other programs, and tools that reset offsets, leave other metadata or none.
+std::string_view OwnMetadata(const Entry& entry) {
+  const std::string_view metadata(static_cast<const char*>(entry.metadata), entry.metadata_size);
+  return metadata.starts_with(Position::kMemoPrefix) ? metadata : std::string_view();
+}
+
 std::string_view MemoOf(const Entry& entry) {
-  const std::string_view memo(static_cast<const char*>(entry.metadata), entry.metadata_size);
-  return memo.starts_with(Position::kMemoPrefix) ? memo : std::string_view();
+  const std::string_view metadata = OwnMetadata(entry);
+  return metadata.substr(0, metadata.find(kWriterMark));
 }
 
 }  // namespace
@@ -57,9 +62,7 @@ bool Assignment::Accept(const PartitionList& offered, Piece& piece, Memos& memos
 
   PartitionList starts;
   for (const Entry& entry : offered) {
-    const auto saved = saved_.find(NameOf(entry));
-    starts.Add(entry.topic, entry.partition,
-               saved != saved_.end() ? saved->second : commits.at(NameOf(entry))->offset);
+    starts.Add(entry.topic, entry.partition, StartOf(*commits.at(NameOf(entry))));
   }
   if (!StartAtEarliest(starts)) return false;
 
@@ -69,7 +72,7 @@ bool Assignment::Accept(const PartitionList& offered, Piece& piece, Memos& memos
     Lane& lane = Open(start, topics[start.topic] > 1);
     const Entry& commit = *commits.at(NameOf(start));
     // Once this is committed, the group's offset is as new, and another member may move it.
-    const bool was_saved = saved_.erase(NameOf(start)) > 0;
+    const bool was_saved = saved_.offsets.erase(NameOf(start)) > 0;
     piece.starts->push_back({{&lane, start.offset}, was_saved || commit.offset >= 0});
     const std::string_view own = MemoOf(commit);
     memos.emplace_back(&lane.partition, own.empty() ? topic_memos[start.topic] : own);
@@ -77,6 +80,15 @@ bool Assignment::Accept(const PartitionList& offered, Piece& piece, Memos& memos
   piece.membership = consumer_.membership();
   consumer_.Assign(starts);
   return true;
+}
+
+int64_t Assignment::StartOf(const Entry& commit) const {
+  const auto saved = saved_.offsets.find(NameOf(commit));
+  if (saved == saved_.offsets.end()) return commit.offset;
+  const std::string_view metadata = OwnMetadata(commit);
+  const bool by_another =
+      metadata != MemoOf(commit) && !metadata.ends_with(kWriterMark + saved_.writer);
+  return by_another ? std::max(saved->second, commit.offset) : saved->second;
 }
 
 bool Assignment::TakeAll(const Topics& topics) {

@@ -17,8 +17,9 @@ class Assignment {
  public:
   using Memos = std::vector<std::pair<const Partition*, std::string>>;
 
-  // `saved` win over the group's offsets.
-  Assignment(Consumer& consumer, Offsets saved) : consumer_(consumer), saved_(std::move(saved)) {}
+  // `saved` win over the group's offsets, unless an instance with other state has read on.
+  Assignment(Consumer& consumer, SavedOffsets saved)
+      : consumer_(consumer), saved_(std::move(saved)) {}
 
   // From now on, no partition is read past its present end.
   [[nodiscard]] bool EndHere(const Topics& topics);
@@ -35,10 +36,11 @@ class Assignment {
 
  private:
   Lane& Open(const PartitionList::Entry& start, bool has_siblings);
+  [[nodiscard]] int64_t StartOf(const PartitionList::Entry& commit) const;
   [[nodiscard]] bool StartAtEarliest(PartitionList& starts);
 
   Consumer& consumer_;
-  Offsets saved_;
+  SavedOffsets saved_;
   std::optional<Offsets> ends_;
   std::map<PartitionName, Lane> lanes_;  // Never shrinks, since pieces point into it.
 

@@ -17,9 +17,11 @@ struct Membership {
   Handle<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy> group;
 };
 
-[[nodiscard]] inline PartitionList ToCommit(std::span<const Position::Offset> offsets) {
+[[nodiscard]] inline PartitionList ToCommit(std::span<const Position::Offset> offsets,
+                                            const std::string& memo_ending = {}) {
   PartitionList list;
-  for (const auto& [partition, next, memo] : offsets) {
+  for (const auto& [partition, next, history] : offsets) {
+    const std::string memo = history + memo_ending;
     PartitionList::Entry& entry = list.Add(partition->topic.c_str(), partition->number, next);
     if (memo.empty()) continue;
     entry.metadata = rd_kafka_mem_malloc(nullptr, memo.size());  // The list frees it.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <random>
 #include <span>
 
 #include "base/buffer.h"
@@ -16,8 +17,8 @@ PartitionName NameOf(const Lane& lane) { return {lane.partition.topic, lane.part
 
 }  // namespace
 
-std::string SaveOffsets(const Offsets& offsets) {
-  std::string saved = R"({"offsets":{)";
+std::string SavedOffsets::Json() const {
+  std::string saved = fmt::format(R"({{"writer":{},"offsets":{{)", json::Quote(writer));
   const std::string* topic = nullptr;
   for (const auto& [name, offset] : offsets) {
     if (topic != nullptr && *topic == name.first) {
@@ -31,9 +32,9 @@ std::string SaveOffsets(const Offsets& offsets) {
   return saved + (topic == nullptr ? "}}" : "}}}");
 }
 
-Offsets LoadOffsets(std::string_view saved) {
+SavedOffsets SavedOffsets::Parse(std::string_view saved) {
+  if (saved.empty() || saved == "null") return {fmt::format("{:08x}", std::random_device()())};
   Offsets offsets;
-  if (saved.empty()) return offsets;
   Buffer line(saved);
   line.Append("\n");
   const json::Object root(json::ParseLine(line.view()));
@@ -43,7 +44,7 @@ Offsets LoadOffsets(std::string_view saved) {
           json::IntegerOf(partition);
     }
   }
-  return offsets;
+  return {root["writer"].Text(), std::move(offsets)};
 }
 
 void Progress::Pass(const Piece& piece, uint32_t lines, bool whole) {
@@ -53,7 +54,7 @@ void Progress::Pass(const Piece& piece, uint32_t lines, bool whole) {
       Lane& lane = *lanes_.emplace_back(start.lane);
       lane.passed = start.offset;
       lane.needs_commit = start.resumes;
-      if (unclaimed_) unclaimed_->erase(NameOf(lane));
+      if (unclaimed_) unclaimed_->offsets.erase(NameOf(lane));
     }
     membership_ = piece.membership;
   }
@@ -72,9 +73,9 @@ Position Progress::Reached() const {
     position.offsets.push_back({&lane->partition, lane->passed});
   }
   if (unclaimed_) {
-    Offsets all = *unclaimed_;
-    for (const Lane* lane : lanes_) all[NameOf(*lane)] = lane->passed;
-    position.saved = SaveOffsets(all);
+    SavedOffsets all = *unclaimed_;
+    for (const Lane* lane : lanes_) all.offsets[NameOf(*lane)] = lane->passed;
+    position.saved = all.Json();
   }
   return position;
 }

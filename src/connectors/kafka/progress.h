@@ -18,9 +18,17 @@ namespace tailrace::kafka {
 using PartitionName = std::pair<std::string, int32_t>;
 using Offsets = std::map<PartitionName, int64_t>;
 
-// The form of Position::saved: {"offsets":{"orders":{"0":17,"1":4}}}.
-[[nodiscard]] std::string SaveOffsets(const Offsets& offsets);
-[[nodiscard]] Offsets LoadOffsets(std::string_view saved);
+// The form of Position::saved: {"writer":"5f0c…","offsets":{"orders":{"0":17,"1":4}}}.
+struct SavedOffsets {
+  // Stands for one state folder. It follows the memo of each offset that is committed from there.
+  std::string writer;
+  Offsets offsets;
+
+  // With nothing saved, it makes up a writer.
+  [[nodiscard]] static SavedOffsets Parse(std::string_view saved);
+  [[nodiscard]] std::string Json() const;
+};
+inline constexpr char kWriterMark = '@';
 
 // A partition that this source has read, or reads now. Each offset is the next one to come.
 struct Lane {
@@ -70,7 +78,7 @@ struct Piece {
 class Progress {
  public:
   // `saved` are the offsets in the state folder, if it is the true place for them.
-  explicit Progress(std::optional<Offsets> saved) : unclaimed_(std::move(saved)) {}
+  explicit Progress(std::optional<SavedOffsets> saved) : unclaimed_(std::move(saved)) {}
 
   void Pass(const Piece& piece, uint32_t lines, bool whole);
   [[nodiscard]] Position Reached() const;
@@ -78,7 +86,7 @@ class Progress {
   [[nodiscard]] bool Confirm();
 
  private:
-  std::optional<Offsets> unclaimed_;  // Saved for partitions that this run has not been given.
+  std::optional<SavedOffsets> unclaimed_;  // Saved for partitions that this run has not been given.
   std::vector<Lane*> lanes_;
   std::shared_ptr<const void> membership_;
   bool revoked_ = false;

@@ -45,6 +45,7 @@ struct Topic {
   uint32_t partitions = 0;  // None if it is for markers, and missing.
   size_t largest = 0;       // Of a batch, and so of a message.
   bool limits_itself = false;
+  bool compacted = false;
   bool has_grown = false;
   // librdkafka has one batch size for all topics, so a smaller batch needs a shorter queue.
   size_t longest_backlog = std::numeric_limits<size_t>::max();
@@ -97,6 +98,10 @@ class KafkaSink final : public Sink {
 
   [[nodiscard]] std::optional<std::string> Refusal(const Message& message) override {
     const Topic& topic = TopicOf(message);
+    if (topic.compacted && !reader_.Read(message.bytes).key) {
+      return fmt::format("it has no key, which the compacted topic {} demands",
+                         Quoted(rd_kafka_topic_name(topic.handle.get())));
+    }
     // Reading a parcel only makes its parts shorter.
     if (message.bytes.size() + kBatchOverhead + kRecordOverhead <= topic.largest) return {};
     const size_t size = kBatchOverhead + WireSize(reader_.Read(message.bytes));
@@ -192,6 +197,7 @@ class KafkaSink final : public Sink {
     partitions = std::min(partitions, facts.partitions);  // Fewer only if it was made again.
     topic.partitions = partitions;
     topic.backlogs.resize(topic.partitions);
+    topic.compacted = facts.compacted;
 
     const Client& client = producer_.client();
     const auto own_limit = static_cast<size_t>(client.Number("message.max.bytes"));

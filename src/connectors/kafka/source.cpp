@@ -28,8 +28,9 @@ class KafkaSource final : public Source {
       : options_(options),
         context_(context),
         consumer_(options.client, options.group, context.runtime),
-        assignment_(consumer_, Saved().value_or(Offsets())),
-        progress_(Saved()),
+        saved_(Saved()),
+        assignment_(consumer_, saved_.value_or(SavedOffsets())),
+        progress_(saved_),
         look_interval_(consumer_.client().Number("topic.metadata.refresh.interval.ms")) {
     const Topics all = consumer_.client().Connect(/*waits=*/!context.trial);
     options.topics.ReportMissing(all, context.runtime.monitor);
@@ -74,7 +75,7 @@ class KafkaSource final : public Source {
 
   void Confirm(const Position& position) override {
     if (!position.offsets.empty() && context_.guarantee != Guarantee::kTransaction) {
-      consumer_.Commit(ToCommit(position.offsets));
+      consumer_.Commit(ToCommit(position.offsets, saved_ ? kWriterMark + saved_->writer : ""));
     }
     if (progress_.Confirm()) {
       drained_ = true;
@@ -102,9 +103,9 @@ class KafkaSource final : public Source {
  private:
   enum class Phase : uint8_t { kStarting, kJoining, kReading, kDraining };
 
-  [[nodiscard]] std::optional<Offsets> Saved() const {
+  [[nodiscard]] std::optional<SavedOffsets> Saved() const {
     if (context_.guarantee != Guarantee::kCutBack || context_.trial) return std::nullopt;
-    return LoadOffsets(context_.saved);
+    return SavedOffsets::Parse(context_.saved);
   }
 
   // True if the piece is ready, and false if there is nothing to do but wait.
@@ -222,6 +223,7 @@ class KafkaSource final : public Source {
   const SourceOptions& options_;
   const SourceContext& context_;
   Consumer consumer_;
+  const std::optional<SavedOffsets> saved_;
   Assignment assignment_;
   Progress progress_;
   std::atomic<bool> drained_ = false;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <thread>
 
 #include "base/fail.h"
@@ -69,8 +70,7 @@ Code Create(Client& client, const char* name, const TopicRecipe& recipe) {
 }
 
 // Many users may write to a topic and not describe it, so a refusal is no error.
-Code FindLargestBatch(Client& client, const char* name, int32_t broker,
-                      std::optional<size_t>& largest) {
+Code ReadSettings(Client& client, const char* name, int32_t broker, TopicFacts& facts) {
   const Handle<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy> resource(
       rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, name));
   const Event answer = Request(client, [&](auto* options, auto* queue) {
@@ -90,9 +90,10 @@ Code FindLargestBatch(Client& client, const char* name, int32_t broker,
     const rd_kafka_ConfigEntry_t** entries = rd_kafka_ConfigResource_configs(result, &count);
     for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
       const char* value = rd_kafka_ConfigEntry_value(entry);
-      if (value && std::string_view(rd_kafka_ConfigEntry_name(entry)) == "max.message.bytes") {
-        largest = std::strtoull(value, nullptr, 10);
-      }
+      if (value == nullptr) continue;
+      const std::string_view setting = rd_kafka_ConfigEntry_name(entry);
+      if (setting == "max.message.bytes") facts.largest_batch = std::strtoull(value, nullptr, 10);
+      if (setting == "cleanup.policy") facts.compacted = std::strstr(value, "compact") != nullptr;
     }
   }
   return MayPass(code) ? code : kNoError;
@@ -126,7 +127,7 @@ std::optional<TopicFacts> FindTopic(Client& client, rd_kafka_topic_t* topic,
                                             fmt::format("create the topic {}", Quoted(name)));
       continue;
     }
-    if (code == kNoError) code = FindLargestBatch(client, name, leader, facts.largest_batch);
+    if (code == kNoError) code = ReadSettings(client, name, leader, facts);
     if (client.Succeeded(code, fmt::format("look up the topic {}", Quoted(name)))) return facts;
   }
 }

@@ -21,7 +21,9 @@ struct TopicRecipe {
 
 struct TopicFacts {
   int32_t partitions;
-  std::optional<size_t> largest_batch;  // Its max.message.bytes, if the cluster will tell.
+  // These are from its settings, if the cluster will tell.
+  std::optional<size_t> largest_batch;
+  bool compacted;
 };
 
 // Nothing if the topic is missing and there is no recipe. Waits for a cluster that is down.

@@ -27,13 +27,15 @@ bool IsLegalAtAnyLength(std::string_view name) {
 std::string Escape(std::string_view value) {
   if (IsLegalAtAnyLength(value)) return std::string(value);
   if (value.empty()) return "-";
-  const bool only_dots = value.find_first_not_of('.') == std::string_view::npos;
+  // Brokers take `.` and `_` for the same, and a subtable's values may differ in no more than that.
+  bool escapes_dots = value.find_first_not_of('.') == std::string_view::npos;
   std::string escaped;
   for (const char c : value) {
-    if (IsLegal(c) && c != '-' && !only_dots) {
+    if (IsLegal(c) && c != '-' && !(c == '.' && escapes_dots)) {
       escaped += c;
     } else {
       escaped += fmt::format("-{:02X}", static_cast<unsigned char>(c));
+      escapes_dots |= !IsLegal(c);
     }
   }
   return escaped;

@@ -122,13 +122,15 @@ const TableFacts* FactsOf(const Layout& layout, const Feed& feed) {
 // The catalog wins over the user's hints, which can only add to it.
 TableHints ApplyFacts(const TableFacts& facts, Layout& layout, const Feed& feed) {
   Schema& schema = layout.schema;
-  schema.label = facts.root;
-  schema.is_partition = facts.root.has_value();
+  schema.label.reset();
+  schema.ancestors = facts.ancestors;
+  schema.starts_copy = facts.starts_copy;
+  schema.id = facts.id;
   schema.from_catalog = true;
   schema.insert_only = facts.insert_only;
   if (layout.operation == Operation::kDelete) schema.coverage = Coverage::kComplete;
   layout.may_omit = false;
-  TableHints hints = feed.tables.Find(schema.table, facts.root);
+  TableHints hints = feed.tables.Find(schema.table, facts.ancestors);
   if (!facts.key.empty()) hints.key = facts.key;
   hints.old_rows = facts.old_rows;
   return hints;

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,9 +23,12 @@ struct OldRows {
 struct TableFacts {
   std::vector<std::string> key;
   OldRows old_rows;
-  NameMap<Type> types;            // For messages with no schema block.
-  std::optional<TableName> root;  // If it is a partition.
+  NameMap<Type> types;  // For messages with no schema block.
   bool insert_only = false;
+  // As in Schema.
+  std::vector<TableName> ancestors;
+  bool starts_copy = false;
+  uint32_t id = 0;
 };
 
 // A source adds facts, and the workers look them up by the number in a message.

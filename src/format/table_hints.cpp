@@ -62,10 +62,13 @@ void TableCatalog::Read(const config::Node& map) {
   std::ranges::stable_partition(entries_, [](const Entry& entry) { return entry.pattern.plain(); });
 }
 
-TableHints TableCatalog::Find(const TableName& table, const std::optional<TableName>& root) const {
+TableHints TableCatalog::Find(const TableName& table,
+                              const std::vector<TableName>& ancestors) const {
   TableHints merged;
-  for (const auto& [pattern, hints] : entries_) {
-    if (!pattern.Matches(table) && !(root && pattern.Matches(*root))) continue;
+  for (const Entry& entry : entries_) {
+    const auto matches = [&](const TableName& name) { return entry.pattern.Matches(name); };
+    if (!matches(table) && std::ranges::none_of(ancestors, matches)) continue;
+    const auto& [pattern, hints] = entry;
     if (merged.key.empty()) merged.key = hints.key;
     if (!merged.old_rows) merged.old_rows = hints.old_rows;
     merged.types.insert(hints.types.begin(), hints.types.end());

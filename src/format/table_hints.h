@@ -29,9 +29,9 @@ class TableCatalog {
   void Read(const config::Node& map);
 
   // Merges every entry that matches. Where they disagree a name wins over a true pattern, and
-  // then the first listed. A partition answers to its root too.
+  // then the first listed. A partition answers to its ancestors too.
   [[nodiscard]] TableHints Find(const TableName& table,
-                                const std::optional<TableName>& root = {}) const;
+                                const std::vector<TableName>& ancestors = {}) const;
 
   // Whether an entry is spelt exactly so.
   [[nodiscard]] bool Names(std::string_view table) const;

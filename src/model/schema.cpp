@@ -19,8 +19,10 @@ uint64_t Schema::Fingerprint() const {
   add_name(table.space);
   add_name(table.name);
   add_name(label ? label->Qualified() : "");
+  for (const TableName& ancestor : ancestors) add_name(ancestor.Qualified());
+  add(id);
   add(coverage);
-
+  add(starts_copy);
   add(insert_only);
   add(columns.size());
   for (const Column& column : columns) {

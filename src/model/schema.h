@@ -34,6 +34,10 @@ struct TableName {
   bool operator==(const TableName&) const = default;
 };
 
+// The names that a table answers to: those of the tables that it is a partition of, from the root
+// down, and then its own.
+using Lineage = std::vector<TableName>;
+
 // A column is known by its position in a schema.
 using ColumnIndex = uint32_t;
 
@@ -59,18 +63,25 @@ struct Schema {
   };
 
   TableName table;
-  std::optional<TableName> label;  // Another name that its record gives it, or its root's.
+  std::optional<TableName> label;    // Another name that its record gives it.
+  std::vector<TableName> ancestors;  // Of a partition, from the root down.
   std::vector<Column> columns;
   Coverage coverage = Coverage::kComplete;
   std::vector<ColumnIndex> key;       // Empty if unknown.
   std::vector<std::string> declared;  // The columns that `types` lists, present or not.
   bool insert_only = false;
-  bool is_partition = false;  // Of the table that `label` names.
   bool from_catalog = false;  // The database has said what its old rows hold.
+  bool starts_copy = false;   // Of a truncate: every table of its output name is copied next.
+  uint32_t id = 0;            // The database's number for the table, which a rename keeps.
 
   bool operator==(const Schema&) const = default;
   [[nodiscard]] uint64_t Fingerprint() const;
 
+  [[nodiscard]] Lineage lineage() const {
+    Lineage names = ancestors;
+    names.push_back(table);
+    return names;
+  }
   [[nodiscard]] bool InKey(ColumnIndex column) const {
     return std::ranges::find(key, column) != key.end();
   }

@@ -30,7 +30,8 @@ struct Type {
   static constexpr int32_t kNoUnit = -1;
 
   Kind kind = Kind::kUnknown;
-  // Decimal places: of a decimal, or of the second that an integer time counts in.
+  // Decimal places: of a number whose type fixes them, or of the second that an integer time counts
+  // in.
   int32_t scale = 0;
   // Of a kJson array whose elements are decoded into strings. `scale` is then theirs.
   Kind element = Kind::kUnknown;

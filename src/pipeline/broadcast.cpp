@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "pipeline/plan_cache.h"
 
@@ -34,7 +35,11 @@ Broadcast::Broadcast(const Job& job, const Ledger& ledger, const Note& note,
   // With `if_present`, only the table's rows show whether it is sharded.
   if (job.shows_shard()) shards_ = table.shards.value_or(plan_.projection.shards);
   if (!plan_.projection.split) return;
-  subtables_.assign(table.subtables.begin(), table.subtables.end());
+  std::set<std::string> subtables;
+  for (const Ledger::Table* reached : ledger.Reach(plan_)) {
+    subtables.insert(reached->subtables.begin(), reached->subtables.end());
+  }
+  subtables_.assign(subtables.begin(), subtables.end());
   lacks_subtables_ =
       (table.lost_subtables || job.forgets_history) && (is_truncate() || note.name != nullptr);
 }

@@ -50,8 +50,7 @@ void History::AddDelete(uint64_t key_hash, const Partition* partition) {
 std::string History::Fingerprint(Schema schema) const {
   schema.coverage = Schema::Coverage::kNoRow;
   // `source.tables` is a setting too: a type decides a value's text, and so its hash.
-  const TableHints hints =
-      job_.feed.tables.Find(schema.table, schema.is_partition ? schema.label : std::nullopt);
+  const TableHints hints = job_.feed.tables.Find(schema.table, schema.ancestors);
   for (Column& column : schema.columns) {
     const auto declared = hints.types.find(column.name);
     column.type = declared != hints.types.end() ? declared->second : Type();
@@ -136,6 +135,7 @@ void History::Restore(std::string_view saved, const Partition* partition) {
     const Plan plan = job_.chain.Compile(table.schema, job_.outlet);
     // With a state folder, that has the subtables that a memo had no room for.
     const bool lost = table.lost_subtables && ledger_.Find(plan) == nullptr;
+    if (terms_.can_snapshot) ledger_.Unlist(plan);
     ledger_.Restore(plan, table.subtables, lost, IsCopiedAnew(table.schema));
     AddTable(plan, partition);
   }
@@ -161,8 +161,7 @@ void History::RestoreMemo(std::string_view memo, const Partition& partition) {
 }
 
 bool History::IsCopiedAnew(const Schema& schema) const {
-  return terms_.snapshot.Covers(schema.table) ||
-         (schema.is_partition && schema.label && terms_.snapshot.Covers(*schema.label));
+  return terms_.snapshot.Covers(schema.lineage());
 }
 
 void History::RefuseOtherRules(const std::vector<SavedTable>& tables) const {

@@ -17,6 +17,28 @@ std::string OutputName(const Plan& plan, const std::string& subtable) {
   return plan.projection.table.Qualified() + json::Unescape(subtable);
 }
 
+std::optional<TableName> RootOf(const Schema& schema) {
+  return schema.ancestors.empty() ? std::nullopt : std::optional(schema.ancestors.front());
+}
+
+// Under any name.
+bool IsSame(const Schema& schema, const Ledger::Table& table) {
+  return (schema.id != 0 && schema.id == table.schema.id) || schema.table.Qualified() == table.name;
+}
+
+bool Reaches(const Plan& plan, const Ledger::Table& table) {
+  return (plan.schema.starts_copy || IsSame(plan.schema, table)) &&
+         table.output == plan.projection.table.Qualified();
+}
+
+// In a database a column moves to the right only if it is another column of the same name.
+bool HasMovedRight(const std::string& column, const Schema& before, const Schema& now) {
+  const auto index_in = [&](const Schema& schema) {
+    return std::ranges::find(schema.columns, column, &Column::name) - schema.columns.begin();
+  };
+  return now.from_catalog && index_in(now) > index_in(before);
+}
+
 std::string Describe(const std::vector<Plan::Placing>& placing) {
   std::vector<std::string> columns;
   columns.reserve(placing.size());
@@ -88,12 +110,48 @@ Ledger::Table& Ledger::TableOf(const Plan& plan) {
   const auto [entry, is_new] = tables_.try_emplace(plan.source_name);
   if (is_new) {
     entry->second.name = plan.source_name;
+    entry->second.output = plan.projection.table.Qualified();
+    entry->second.root = RootOf(plan.schema);
     // Until a schema is admitted, only the names and the key are to be trusted.
     entry->second.schema = plan.schema;
     entry->second.schema.coverage = Coverage::kNoRow;
     ++version_;
   }
   return entry->second;
+}
+
+// A source name may pass to another table, and a partition's output name depends on its ancestors.
+void Ledger::Follow(const Plan& plan, Table& table) {
+  table.root = RootOf(plan.schema);
+  if (plan.schema.id != table.schema.id) unlisted_.erase(table.name);
+  std::string output = plan.projection.table.Qualified();
+  if (output == table.output) return;
+  unlisted_.erase(table.name);
+  for (auto& [name, writers] : writers_) std::erase(writers, &table);
+  for (const std::string& subtable : table.subtables) AddWriter(plan, table, subtable);
+  table.output = std::move(output);
+  table.fingerprint.reset();
+}
+
+void Ledger::Relist(const Ledger& catalog) {
+  std::erase_if(unlisted_, [&](const std::string& name) {
+    Table& table = tables_.at(name);
+    for (const auto& [listed_name, listed] : catalog.tables_) {
+      if (listed.output != table.output || !IsSame(listed.schema, table)) continue;
+      table.root = listed.root;
+      return true;
+    }
+    return false;
+  });
+}
+
+std::vector<const Ledger::Table*> Ledger::Reach(const Plan& plan) const {
+  std::vector<const Table*> reached = {Find(plan)};
+  if (!plan.schema.from_catalog) return reached;
+  for (const auto& [name, table] : tables_) {
+    if (name != plan.source_name && Reaches(plan, table)) reached.push_back(&table);
+  }
+  return reached;
 }
 
 const Ledger::Table* Ledger::Find(const Plan& plan) const {
@@ -104,6 +162,7 @@ const Ledger::Table* Ledger::Find(const Plan& plan) const {
 void Ledger::Admit(const Plan& plan) {
   const Coverage coverage = plan.schema.coverage;
   Table& table = TableOf(plan);
+  if (plan.schema.from_catalog) Follow(plan, table);
   if (table.fingerprint == plan.fingerprint || table.partial_fits.contains(plan.fingerprint) ||
       coverage == Coverage::kNoRow || plan.dropped_by != kNoStep || !plan.problems.empty()) {
     return;
@@ -114,6 +173,7 @@ void Ledger::Admit(const Plan& plan) {
     if (!std::exchange(table.proven, true)) Keep(plan, table);
   } else {
     RefuseLikelyRename(plan, table);
+    if (plan.schema.from_catalog && !table.proven) RefuseLikelyRenameSinceOtherNames(plan);
     if (coverage != Coverage::kPartial) {
       Remember(plan, table);
       Keep(plan, table);
@@ -153,6 +213,12 @@ void Ledger::Restore(const Plan& plan, const std::vector<std::string>& subtables
   table.lost_subtables |= lost_subtables;
 }
 
+void Ledger::RefuseLikelyRenameSinceOtherNames(const Plan& plan) const {
+  for (const auto& [name, table] : tables_) {
+    if (table.schema.id == plan.schema.id) RefuseLikelyRename(plan, table);
+  }
+}
+
 void Ledger::RefuseLikelyRename(const Plan& plan, const Table& table) const {
   const Schema& schema = plan.schema;
   std::set<std::string_view> present;
@@ -164,7 +230,8 @@ void Ledger::RefuseLikelyRename(const Plan& plan, const Table& table) const {
 
   StepIndex checked = kNoStep;
   for (const auto& [step, gone] : table.guarded) {
-    if (present.contains(gone) || std::exchange(checked, step) == step) continue;
+    const bool stays = present.contains(gone) && !HasMovedRight(gone, table.schema, schema);
+    if (stays || std::exchange(checked, step) == step) continue;
     for (ColumnIndex index = 0; index < schema.columns.size(); ++index) {
       const Column& fresh = schema.columns[index];
       if (!fresh.present || table.columns.contains(fresh.name) || guarded.contains({step, index}) ||
@@ -207,13 +274,19 @@ void Ledger::AddSubtable(const Plan& plan, const std::string& subtable) {
         "limits.subtables",
         most_subtables_);
   }
+  AddWriter(plan, table, subtable);
+  table.subtables.insert(subtable);
+  ++version_;
+  subtables_ += plan.projection.split ? 1 : 0;
+}
+
+void Ledger::AddWriter(const Plan& plan, const Table& table, const std::string& subtable) {
   std::vector<const Table*>& writers = writers_[OutputName(plan, subtable)];
   for (const Table* other : writers) {
     // The partitions of one table share its key.
-    const bool are_siblings = plan.schema.is_partition && other->schema.is_partition &&
-                              plan.schema.label == other->schema.label;
+    const bool are_siblings = table.root && table.root == other->root;
     if (!table.keyed || !other->keyed || (table.key_replaced && other->key_replaced) ||
-        are_siblings) {
+        are_siblings || IsSame(plan.schema, *other) || unlisted_.contains(other->name)) {
       continue;
     }
     Fail(
@@ -223,16 +296,15 @@ void Ledger::AddSubtable(const Plan& plan, const std::string& subtable) {
         Quoted(other->name));
   }
   writers.push_back(&table);
-  table.subtables.insert(subtable);
-  ++version_;
-  subtables_ += plan.projection.split ? 1 : 0;
 }
 
 const Ledger::Table* Ledger::SharerOf(const Plan& plan, const std::string& subtable) const {
   const auto writers = writers_.find(OutputName(plan, subtable));
   if (writers == writers_.end()) return nullptr;
   const Table* own = Find(plan);
-  const auto other = std::ranges::find_if(writers->second, [&](auto* t) { return t != own; });
+  const auto other = std::ranges::find_if(writers->second, [&](auto* t) {
+    return t != own && !Reaches(plan, *t) && !unlisted_.contains(t->name);
+  });
   return other == writers->second.end() ? nullptr : *other;
 }
 

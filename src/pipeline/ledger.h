@@ -19,6 +19,8 @@ class Ledger {
  public:
   struct Table {
     std::string name;
+    std::string output;  // Its output name, without a subtable's.
+    std::optional<TableName> root;
     // The latest schema that was remembered, from which a later run can learn all this again.
     Schema schema;
     bool guards_may_lapse = false;
@@ -55,18 +57,29 @@ class Ledger {
   void Restore(const Plan& plan, const std::vector<std::string>& subtables, bool lost_subtables,
                bool placed_anew);
 
+  // A database's saved table may be gone, so it is in no other's way until the catalog lists it.
+  void Unlist(const Plan& plan) { unlisted_.insert(plan.source_name); }
+  // `catalog` has been told of each table that the database has now.
+  void Relist(const Ledger& catalog);
+
   [[nodiscard]] const NameMap<Table>& tables() const { return tables_; }
   // Changes whenever a table's schema or subtables do.
   [[nodiscard]] uint64_t version() const { return version_; }
 
   // Null for a table that has not appeared.
   [[nodiscard]] const Table* Find(const Plan& plan) const;
+  // The tables whose subtables an event of this plan must reach: its own under any name, and at
+  // the start of a copy all of its output name.
+  [[nodiscard]] std::vector<const Table*> Reach(const Plan& plan) const;
   // Another source table whose rows have this output name, or null.
   [[nodiscard]] const Table* SharerOf(const Plan& plan, const std::string& subtable) const;
 
  private:
   Table& TableOf(const Plan& plan);
+  void Follow(const Plan& plan, Table& table);
+  void AddWriter(const Plan& plan, const Table& table, const std::string& subtable);
   void Keep(const Plan& plan, Table& table);
+  void RefuseLikelyRenameSinceOtherNames(const Plan& plan) const;
   void RefuseLikelyRename(const Plan& plan, const Table& table) const;
 
   const Chain& chain_;
@@ -74,6 +87,7 @@ class Ledger {
   size_t subtables_ = 0;
   uint64_t version_ = 0;
   NameMap<Table> tables_;
+  std::set<std::string> unlisted_;
   NameMap<std::string> aliases_;
   NameMap<std::vector<const Table*>> writers_;  // By output name.
 };

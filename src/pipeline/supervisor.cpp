@@ -33,10 +33,12 @@ SourceContext ContextFor(const Settings& settings, const Runtime& runtime, FactB
   return {.runtime = runtime,
           .limits = {settings.limits.chunk_bytes, settings.limits.message_bytes},
           .facts = facts,
-          .is_wanted =
-              [&settings](const TableName& table, const std::optional<TableName>& root) {
-                return settings.chain.OutputName(table, root).has_value();
-              },
+          .output_name = [&settings](const Lineage& names) -> std::optional<std::string> {
+            const Plan plan = settings.chain.CompileNames(names);
+            if (plan.dropped_by != kNoStep) return std::nullopt;
+            return plan.projection.table.Qualified();
+          },
+          .lapsed_step = std::bind_front(&Chain::LapsedStep, &settings.chain),
           .trial = true,
           .schemas = settings.sink.schemas};
 }
@@ -122,13 +124,14 @@ std::optional<Failure> Supervisor::Attempt() {
   context.guarantee = wiring_.guarantee();
   context.trial = wiring_.is_trial();
   context.stop_at_end = options_.catch_up;
+  context.accepts_changes = options_.accept_changes;
   context.snapshot = snapshot_;
   const std::unique_ptr<Source> source = Open(wiring_.source(), context, kSource);
   if (source == nullptr) return std::nullopt;
 
   Survey survey(job.chain);
   try {
-    scoreboard_.Add(survey.AddSamples(job, source->Samples()));
+    scoreboard_.Add(survey.AddSamples(job, source->Samples(), &history.ledger()));
   } catch (const Outage& outage) {
     return Failure{Failure::Kind::kSourceOutage, outage.what()};
   }

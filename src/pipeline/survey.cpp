@@ -48,7 +48,7 @@ void Survey::AddError(const std::string& place, const std::string& cause) {
   }
 }
 
-Tally Survey::AddSamples(const Job& job, const std::vector<std::string>& samples) {
+Tally Survey::AddSamples(const Job& job, const std::vector<std::string>& samples, Ledger* saved) {
   report_.from_catalog = true;
   Ledger ledger(chain_, job.settings.limits.subtables);
   Tally tally;
@@ -65,6 +65,7 @@ Tally Survey::AddSamples(const Job& job, const std::vector<std::string>& samples
       if (report_.errors.size() < kMostErrors) report_.errors.emplace_back(error.what());
     }
   }
+  if (saved != nullptr) saved->Relist(ledger);
   return tally;
 }
 

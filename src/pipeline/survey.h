@@ -17,8 +17,10 @@ class Survey {
   explicit Survey(const Chain& chain) : chain_(chain) {}
 
   [[nodiscard]] Sequencer::Options options();
-  // Plans the tables that a source lists, and returns what the rules matched.
-  Tally AddSamples(const Job& job, const std::vector<std::string>& samples);
+  // Plans the tables that a source lists, and returns what the rules matched. `saved` learns
+  // which of its tables are among them.
+  Tally AddSamples(const Job& job, const std::vector<std::string>& samples,
+                   Ledger* saved = nullptr);
   [[nodiscard]] CheckReport Finish(Summary summary);
 
  private:

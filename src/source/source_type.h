@@ -31,6 +31,9 @@ struct SnapshotRequest {
              return name == table.name || name == table.Qualified();
            });
   }
+  [[nodiscard]] bool Covers(const Lineage& names) const {
+    return std::ranges::any_of(names, [&](const TableName& name) { return Covers(name); });
+  }
 };
 
 // What a source is opened with. It outlives the source.
@@ -38,8 +41,10 @@ struct SourceContext {
   const Runtime& runtime;
   ReadLimits limits;
   FactBook& facts;
-  // Whether any of a table leaves the pipeline. `root` is that of a partition.
-  std::function<bool(const TableName& table, const std::optional<TableName>& root)> is_wanted;
+  // The name that a table's output shares with others, or nothing if none of it leaves.
+  std::function<std::optional<std::string>(const Lineage& names)> output_name;
+  // The label of a step that hides something of a table under `known` and not under `seen`.
+  std::function<std::optional<std::string>(const Lineage& known, const Lineage& seen)> lapsed_step;
 
   bool has_state = false;  // Positions are saved.
   std::string saved;       // The last of them, or nothing.
@@ -47,6 +52,7 @@ struct SourceContext {
   bool trial = false;        // It must move no live position, and leave nothing behind.
   bool schemas = false;      // The sink's option.
   bool stop_at_end = false;  // The run ends once it has read what the source held at its start.
+  bool accepts_changes = false;
   SnapshotRequest snapshot;
 };
 

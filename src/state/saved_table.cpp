@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
 #include "base/fail.h"
@@ -95,10 +96,16 @@ std::string SavedTable::ToJson() const {
       fmt::format(R"({{"table":{},"rules":"{}","coverage":"{}","columns":[{}],"key":[{}])",
                   tailrace::ToJson(schema.table), rules, Spell(schema.coverage, kCoverages),
                   fmt::join(columns, ","), fmt::join(schema.key, ","));
-  if (schema.label) {
-    text += fmt::format(R"(,"{}":{})", schema.is_partition ? "root" : "label",
-                        tailrace::ToJson(*schema.label));
+  if (schema.label) text += R"(,"label":)" + tailrace::ToJson(*schema.label);
+  if (!schema.ancestors.empty()) text += R"(,"root":)" + tailrace::ToJson(schema.ancestors.front());
+  if (schema.ancestors.size() > 1) {
+    std::vector<std::string> names;
+    for (const TableName& name : std::span(schema.ancestors).subspan(1)) {
+      names.push_back(tailrace::ToJson(name));
+    }
+    text += fmt::format(R"(,"below_root":[{}])", fmt::join(names, ","));
   }
+  if (schema.id != 0) text += fmt::format(R"(,"id":{})", schema.id);
   if (schema.insert_only) text += R"(,"insert_only":true)";
   if (lost_subtables) text += R"(,"lost_subtables":true)";
   if (!subtables.empty())
@@ -114,10 +121,12 @@ SavedTable SavedTable::Read(const json::Node& node) {
   schema.table = ReadName(entry["table"]);
   schema.coverage = Parse(entry["coverage"], kCoverages);
   schema.insert_only = entry["insert_only"].exists();
-  schema.is_partition = entry["root"].exists();
-  if (const json::Node& label = entry[schema.is_partition ? "root" : "label"]; label.exists()) {
-    schema.label = ReadName(label);
+  if (entry["label"].exists()) schema.label = ReadName(entry["label"]);
+  if (entry["root"].exists()) schema.ancestors = {ReadName(entry["root"])};
+  for (const json::Node& name : json::Children(entry["below_root"])) {
+    schema.ancestors.push_back(ReadName(name));
   }
+  if (entry["id"].exists()) schema.id = static_cast<uint32_t>(json::IntegerOf(entry["id"]));
   for (const json::Node& column : json::Children(entry["columns"])) {
     schema.columns.push_back(ReadColumn(column));
   }

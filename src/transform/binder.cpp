@@ -359,8 +359,8 @@ void Binder::PlaceBy(const std::vector<ColumnIndex>& columns) {
   for (const ColumnIndex column : columns) {
     // The source's type, since the text of a masked value depends on it too.
     const Type type = column < schema().columns.size() ? schema().columns[column].type : Type();
-    plan_.placing.push_back(
-        {columns_[column].name, type.kind == Type::Kind::kDecimal ? type.scale : 0, false});
+    const bool is_number = type.kind == Type::Kind::kDecimal || type.kind == Type::Kind::kNumber;
+    plan_.placing.push_back({columns_[column].name, is_number ? type.scale : 0, false});
   }
 }
 

@@ -82,7 +82,8 @@ Plan Chain::Compile(const Schema& schema, Outlet outlet) const {
   plan.source_name = schema.table.Qualified();
   plan.schema = schema;
 
-  std::vector<TableName> names = {schema.table};
+  const Lineage source_names = schema.lineage();
+  std::vector<TableName> names = source_names;
   if (schema.label) names.insert(names.begin(), *schema.label);
   std::vector<size_t> names_before;
   std::vector<std::string_view> named_columns;
@@ -97,8 +98,6 @@ Plan Chain::Compile(const Schema& schema, Outlet outlet) const {
   names_before.push_back(names.size());
   plan.projection.table = names.back();
 
-  const TableNames source_names =
-      schema.is_partition ? TableNames(names).first(2) : TableNames(&schema.table, 1);
   Binder binder(plan, named_columns);
   const auto count = static_cast<StepIndex>(links_.size());
   for (StepIndex index = 0; index < count && plan.dropped_by == kNoStep; ++index) {
@@ -108,6 +107,7 @@ Plan Chain::Compile(const Schema& schema, Outlet outlet) const {
     binder.Begin(index, TableNames(names).first(names_before[index]));
     plan.projection.hides_rows |= link.step->hides() == Hides::kRows;
     plan.projection.hides_values |= link.step->hides() == Hides::kValues;
+    if (link.step->hides() > Hides::kTables) plan.hiding.push_back(index);
     const size_t effects = plan.effects.size();
     const uint32_t shards = plan.projection.shards;
     link.step->Bind(binder);
@@ -120,12 +120,25 @@ Plan Chain::Compile(const Schema& schema, Outlet outlet) const {
   return plan;
 }
 
-std::optional<TableName> Chain::OutputName(const TableName& table,
-                                           const std::optional<TableName>& root) const {
-  const Plan plan = Compile({.table = table,
-                             .label = root,
-                             .coverage = Schema::Coverage::kNoRow,
-                             .is_partition = root.has_value()});
+Plan Chain::CompileNames(const Lineage& names) const {
+  return Compile({.table = names.back(),
+                  .ancestors = {names.begin(), names.end() - 1},
+                  .coverage = Schema::Coverage::kNoRow});
+}
+
+std::optional<std::string> Chain::LapsedStep(const Lineage& known, const Lineage& seen) const {
+  const Plan before = CompileNames(known);
+  const Plan after = CompileNames(seen);
+  if (after.dropped_by != kNoStep) return std::nullopt;
+  if (before.dropped_by != kNoStep) return links_[before.dropped_by].label;
+  for (const StepIndex step : before.hiding) {
+    if (std::ranges::count(after.hiding, step) == 0) return links_[step].label;
+  }
+  return std::nullopt;
+}
+
+std::optional<TableName> Chain::OutputName(const TableName& table) const {
+  const Plan plan = CompileNames({table});
   if (plan.dropped_by != kNoStep) return std::nullopt;
   // Its rows may be in subtables that do not carry its name.
   return plan.projection.table.name.empty() ? table : plan.projection.table;

@@ -41,8 +41,12 @@ class Chain {
   [[nodiscard]] Plan Compile(const Schema& schema, Outlet outlet = {}) const;
 
   // The table's name in the output, or nothing if it is dropped.
-  [[nodiscard]] std::optional<TableName> OutputName(
-      const TableName& table, const std::optional<TableName>& root = {}) const;
+  [[nodiscard]] std::optional<TableName> OutputName(const TableName& table) const;
+  // The plan that a table's names alone give.
+  [[nodiscard]] Plan CompileNames(const Lineage& names) const;
+  // The label of a step that hides something of a table under `known` and not under `seen`.
+  [[nodiscard]] std::optional<std::string> LapsedStep(const Lineage& known,
+                                                      const Lineage& seen) const;
 
   // `mask (orders.yaml:9): there is no column…`
   [[nodiscard]] std::string Describe(const Plan::Problem& problem) const;

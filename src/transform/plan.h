@@ -59,6 +59,7 @@ struct Plan {
   bool routes = false;             // A step decides where rows belong.
   bool keys_place_rows = true;     // A key is enough to decide it, so a tombstone can be placed.
   std::vector<StepIndex> applied;  // The steps that do something to the table.
+  std::vector<StepIndex> hiding;   // Those that select it, and hide rows or values.
   std::vector<config::RuleId> matched_rules;
 
   // For the ordered stage, which judges a schema against the table's earlier ones.

@@ -243,7 +243,12 @@ def test_a_dropped_partition_of_an_excluded_root_stays_hidden(pipeline, database
     start(PARTITIONS, PUBLISH)
     database.execute("INSERT INTO events VALUES (2, 'hush'); DROP TABLE low")
     assert pipeline.catch_up() == []
-    pipeline.result.assert_says("public.low", "skipped")
+    database.execute(
+        """CREATE TABLE top PARTITION OF events FOR VALUES FROM (20) TO (30);
+           INSERT INTO events VALUES (21, 'hush'); DROP TABLE top"""
+    )
+    assert pipeline.catch_up() == []
+    pipeline.result.assert_says("public.top", "skipped")
 
 
 def test_a_root_has_only_the_old_rows_of_its_partitions(pipeline, database, start):

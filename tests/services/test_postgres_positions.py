@@ -101,7 +101,8 @@ def test_a_table_added_under_load_is_copied_exactly_once(pipeline, database, ser
 def test_only_a_gap_causes_a_new_snapshot(pipeline, database):
     assert brief(pipeline.catch_up()) == [("r", 1)]
     database.execute("ALTER TABLE t RENAME TO u; INSERT INTO u VALUES (2, 2)")
-    assert [(e.table, e.op) for e in pipeline.catch_up()] == [("public.u", "c")]
+    assert replay(pipeline.catch_up()) == {"public.u": rows_of(database, "u")}
+    assert pipeline.catch_up() == []
     database.execute("ALTER PUBLICATION feed DROP TABLE u")
     database.execute("DELETE FROM u WHERE id = 1")
     database.execute("ALTER PUBLICATION feed ADD TABLE u")

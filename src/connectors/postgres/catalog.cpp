@@ -4,6 +4,7 @@
 #include <sstream>
 #include <utility>
 
+#include "base/buffer.h"
 #include "base/names.h"
 
 namespace tailrace::postgres {
@@ -12,20 +13,29 @@ namespace {
 constexpr int kOldestVersion = 13;
 constexpr std::string_view kReadCatalog = "read the catalog";
 
-// Four columns: the names of the table `c` and of its root.
-constexpr std::string_view kNames = "n.nspname, c.relname, root_n.nspname, root.relname";
-constexpr std::string_view kNameJoins = R"(
-  JOIN pg_namespace n ON n.oid = c.relnamespace
-  LEFT JOIN pg_class root ON c.relispartition AND root.oid = pg_partition_root(c.oid)
-  LEFT JOIN pg_namespace root_n ON root_n.oid = root.relnamespace)";
+// The lineage of the table `c`.
+constexpr std::string_view kNames = R"((
+  SELECT jsonb_agg(jsonb_build_array(nspname, named.relname) ORDER BY height DESC)
+  FROM unnest(c.oid || ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid) WHERE relid <> c.oid))
+       WITH ORDINALITY AS line (member, height)
+  JOIN pg_class named ON named.oid = member JOIN pg_namespace ON pg_namespace.oid = named.relnamespace))";
 
-template <typename Table>
-void ReadNames(const Result& result, int row, Table& table) {
-  table.name = {result.Text(row, 0), result.Text(row, 1)};
-  if (!result.IsNull(row, 3)) table.root = {result.Text(row, 2), result.Text(row, 3)};
+Lineage NamesIn(const Result& result, int row) {
+  const Buffer line(result.Text(row, 0) + '\n');
+  return ReadLineage(json::ParseLine(line.view()));
 }
 
 }  // namespace
+
+Lineage ReadLineage(const json::Node& pairs) {
+  Lineage names;
+  for (const json::Node& pair : json::Children(pairs)) {
+    const std::vector<json::Node> parts = json::Children(pair);
+    if (parts.size() != 2) Fail("a table's name is damaged");
+    names.push_back({parts[0].Text(), parts[1].Text()});
+  }
+  return names;
+}
 
 Relation CatalogTable::AsRelation() const {
   Relation relation{oid, name, identity};
@@ -62,24 +72,23 @@ std::vector<PublishedTable> Catalog::Published() {
       UNION SELECT s.oid FROM pg_publication_namespace s
             JOIN pg_class member ON member.relnamespace = s.pnnspid
             WHERE s.pnpubid = p.oid AND member.oid = ANY (family))";
-  const Result result =
-      connection_.Query("list the publication's tables",
-                        fmt::format(R"(
+  const Result result = connection_.Query("list the publication's tables",
+                                          fmt::format(R"(
       SELECT {}, c.oid, array_to_string(ARRAY(
         SELECT p.oid WHERE p.puballtables
         UNION SELECT oid FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = ANY (family)
         {} ORDER BY 1), ' ')
-      FROM pg_publication p, pg_class c {},
+      FROM pg_publication p, pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,
            array_append(ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid)), c.oid) family
       WHERE p.pubname = $1::text AND c.oid IN (SELECT relid FROM pg_get_publication_tables($1::text))
-      ORDER BY 1, 2)",
-                                    kNames, has_filters() ? kBySchema : "", kNameJoins),
-                        {publication_});
+      ORDER BY n.nspname, c.relname)",
+                                                      kNames, has_filters() ? kBySchema : ""),
+                                          {publication_});
   std::vector<PublishedTable> tables(result.rows());
   for (int row = 0; PublishedTable & table : tables) {
-    ReadNames(result, row, table);
-    table.oid = result.Number<Oid>(row, 4);
-    std::istringstream memberships(result.Text(row++, 5));
+    table.names = NamesIn(result, row);
+    table.oid = result.Number<Oid>(row, 1);
+    std::istringstream memberships(result.Text(row++, 2));
     for (Oid oid = 0; memberships >> oid;) table.memberships.push_back(oid);
   }
   // These were added after the query's view of the catalog was taken.
@@ -94,23 +103,24 @@ std::optional<CatalogTable> Catalog::Describe(Oid table) {
              CASE WHEN c.relkind = 'p' THEN (
                SELECT bool_and(relreplident = 'f') FROM pg_partition_tree(c.oid)
                JOIN pg_class ON oid = relid WHERE isleaf) END,
-             has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE'),
+             has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(c.relnamespace, 'USAGE'),
              row_security_active(c.oid),
              (SELECT NOT (pubupdate OR pubdelete) FROM pg_publication WHERE pubname = $2)
-      FROM pg_class c {} WHERE c.oid = $1)",
-                                                      kNames, kNameJoins),
+      FROM pg_class c WHERE c.oid = $1)",
+                                                      kNames),
                                           {std::to_string(table), publication_});
   if (result.rows() == 0) return std::nullopt;
-  CatalogTable described{.oid = table,
-                         .identity = static_cast<Relation::Identity>(result.View(0, 4).front()),
-                         .partitioned = result.Flag(0, 5),
-                         .partitions_full = result.Flag(0, 6),
-                         .readable = result.Flag(0, 7),
-                         .row_security = result.Flag(0, 8),
-                         .insert_only = result.Flag(0, 9),
-                         .columns = ColumnsOf(table)};
-  ReadNames(result, 0, described);
-  return described;
+  const Lineage names = NamesIn(result, 0);
+  return CatalogTable{.oid = table,
+                      .name = names.back(),
+                      .names = names,
+                      .identity = static_cast<Relation::Identity>(result.View(0, 1).front()),
+                      .partitioned = result.Flag(0, 2),
+                      .partitions_full = result.Flag(0, 3),
+                      .readable = result.Flag(0, 4),
+                      .row_security = result.Flag(0, 5),
+                      .insert_only = result.Flag(0, 6),
+                      .columns = ColumnsOf(table)};
 }
 
 // A deferrable primary key counts as none: within a transaction, two rows can share its value.
@@ -193,6 +203,19 @@ ColumnType Catalog::TypeOf(Oid type, int32_t modifier) {
   return array;
 }
 
+void Catalog::RefuseToBeSynchronous() {
+  const Result named = connection_.Query(kReadCatalog, R"sql(
+      SELECT FROM regexp_matches(current_setting('synchronous_standby_names'),
+                                 '"([^"]*)"|([^[:space:],()"]+)', 'g') standby
+      WHERE lower(coalesce(standby[1], standby[2])) IN ('*', lower(current_setting('application_name')))
+        AND NOT pg_is_in_recovery())sql");
+  if (named.rows() == 0) return;
+  Fail(
+      "PostgreSQL's synchronous_standby_names matches this source, so a commit could wait for the "
+      "source while the source waits for that commit. List the real standbys there by name, "
+      "without * or the source's application_name");
+}
+
 void Catalog::AwaitVisible(uint32_t transaction) {
   // While a snapshot is open, it holds every transaction that the stream has reached.
   if (transaction == last_visible_ || connection_.in_transaction()) return;
@@ -204,6 +227,7 @@ void Catalog::AwaitVisible(uint32_t transaction) {
       FROM txid_current_snapshot() now)";
   std::chrono::milliseconds pause{1};
   while (!connection_.Query(kReadCatalog, visible, {std::to_string(transaction)}).Flag(0, 0)) {
+    RefuseToBeSynchronous();
     connection_.waiter().Wait(Waiter::kNoSocket, 0, pause);
     pause = std::min(2 * pause, Waiter::kTurn);
   }

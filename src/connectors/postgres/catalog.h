@@ -8,13 +8,16 @@
 #include "connectors/postgres/column_type.h"
 #include "connectors/postgres/connection.h"
 #include "connectors/postgres/pgoutput.h"
+#include "json/node.h"
 
 namespace tailrace::postgres {
 
+// From `[["public","events"],["public","low"]]`.
+[[nodiscard]] Lineage ReadLineage(const json::Node& pairs);
+
 struct PublishedTable {
   Oid oid = 0;
-  TableName name;
-  std::optional<TableName> root;
+  Lineage names;
   // The catalog rows that put it in the publication. A table that leaves and rejoins has new ones.
   std::vector<Oid> memberships;
 };
@@ -32,7 +35,7 @@ struct CatalogTable {
 
   Oid oid = 0;
   TableName name;
-  std::optional<TableName> root;
+  Lineage names;
   Relation::Identity identity = Relation::Identity::kDefault;
   bool partitioned = false;
   bool partitions_full = false;  // Each has REPLICA IDENTITY FULL.
@@ -61,6 +64,8 @@ class Catalog {
   [[nodiscard]] bool HasPartitions();
   [[nodiscard]] ColumnType TypeOf(Oid type, int32_t modifier);
 
+  // Throws if commits could wait for this source, which itself waits for them to end.
+  void RefuseToBeSynchronous();
   // A commit reaches the stream a moment before other sessions can see it.
   void AwaitVisible(uint32_t transaction);
 

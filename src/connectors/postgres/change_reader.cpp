@@ -9,23 +9,35 @@ namespace tailrace::postgres {
 namespace {
 
 using Op = Event::Op;
+using State = Roster::State;
 
 bool IsUnchanged(const Datum& datum) { return datum.state == Datum::State::kUnchanged; }
 
 }  // namespace
 
 ChangeReader::ChangeReader(const SourceContext& context, Catalog& catalog, Roster& roster,
-                           EventStyle& style, std::function<void()> review)
+                           EventStyle& style, Lsn accepted, std::function<void()> review)
     : context_(context),
       catalog_(catalog),
       roster_(roster),
       style_(style),
+      accepted_(accepted),
       review_(std::move(review)),
       read_back_(catalog) {}
 
 void ChangeReader::ResumeFrom(const Cursor& saved) {
   cursor_ = {saved.lsn};
   resume_ = saved.next;
+}
+
+void ChangeReader::ExamineAgain() {
+  for (auto& [oid, table] : tables_) table.examined = false;
+}
+
+void ChangeReader::SetName(Oid table, const TableName& name) {
+  if (const auto found = tables_.find(table); found != tables_.end()) {
+    found->second.relation.name = name;
+  }
 }
 
 void ChangeReader::ReadKeepalive(Lsn lsn) {
@@ -71,44 +83,69 @@ ChangeReader::Table* ChangeReader::Admit(Oid oid) {
   if (found == tables_.end()) MessageReader::Malformed();
   Table& table = found->second;
   if (!table.examined) Examine(table);
-  const Roster::Entry* entry = roster_.Find(oid);
-  return table.writer && entry != nullptr && entry->has_output() ? &table : nullptr;
+  return table.writer ? &table : nullptr;
 }
 
 void ChangeReader::Examine(Table& table) {
   const Relation& relation = table.relation;
+  table.writer.reset();
   catalog_.AwaitVisible(stamp_.transaction);
   const std::optional<CatalogTable> now = catalog_.Describe(relation.oid);
-  const Roster::Entry* entry = roster_.Find(relation.oid);
-  std::optional<TableName> root = entry != nullptr ? entry->root : std::nullopt;
-  if (now && now->root) root = now->root;
-  table.examined = true;
-  if (!context_.is_wanted(relation.name, root)) {
-    // It was renamed, and misses these changes even if it has its old name back by now.
-    if (entry != nullptr && entry->state == Roster::State::kDone)
-      roster_.SetState(relation.oid, Roster::State::kAway);
-    return;
+  if (const Roster::Entry* entry = EntryOf(relation, now)) {
+    // The stream says nothing of ancestors.
+    Lineage seen = entry->names;
+    seen.back() = relation.name;
+    if (Passes(relation.oid, *entry, seen)) {
+      Shape shape = ShapeOf(relation, now, entry->key, catalog_);
+      shape.ancestors.assign(seen.begin(), seen.end() - 1);
+      roster_.SetKey(relation.oid, shape.KeyNames());
+      table.writer.emplace(std::move(shape), style_);
+    }
   }
-  Shape shape =
-      ShapeOf(relation, now, entry != nullptr ? entry->key : std::vector<std::string>(), catalog_);
-  shape.root = root;
-  if (entry != nullptr || Enrol(relation)) roster_.SetKey(relation.oid, shape.KeyNames());
-  table.writer.emplace(std::move(shape), style_);
+  table.examined = true;
 }
 
-bool ChangeReader::Enrol(const Relation& relation) {
-  review_();
-  if (roster_.Find(relation.oid) != nullptr) return true;
+const Roster::Entry* ChangeReader::EntryOf(const Relation& relation,
+                                           const std::optional<CatalogTable>& now) {
+  const Roster::Entry* entry = roster_.Find(relation.oid);
+  if (entry == nullptr || (now && now->names != entry->names)) review_();
+  entry = roster_.Find(relation.oid);
+  if (entry != nullptr) return entry;
+  const Lineage names = now ? now->names : Lineage{relation.name};
+  const std::optional<std::string> output = context_.output_name(names);
+  if (!output) return nullptr;
   // It is gone again, so it cannot be copied. And if it was a partition, nothing says of which
   // table: the steps that hide that one would pass it by.
   if (roster_.takes_snapshots() || catalog_.HasPartitions()) {
-    context_.runtime.monitor.Warn(fmt::format(
-        "table {} left the publication before any of it was read, so its changes are skipped",
-        Quoted(relation.name.Qualified())));
-    return false;
+    WarnOfSkipping(relation.name);
+    return nullptr;
   }
-  roster_.AddAway(relation.oid, relation.name);
-  return true;
+  roster_.AddAway(relation.oid, names, *output);
+  return roster_.Find(relation.oid);
+}
+
+bool ChangeReader::Passes(Oid oid, const Roster::Entry& entry, const Lineage& seen) {
+  const std::optional<std::string> output = context_.output_name(seen);
+  const bool passes =
+      output && (entry.Wrote(*output) || (entry.has_output() && !roster_.takes_snapshots()));
+  if ((passes || entry.state == State::kDone) && stamp_.lsn > accepted_) {
+    roster_.RefuseLapse(entry.names, seen);
+  }
+  if (passes) return true;
+  if (entry.state == State::kDone && roster_.takes_snapshots()) {
+    // It was renamed, and misses these changes even if it has its old name back by now.
+    roster_.SetState(oid, State::kAway);
+    review_();
+  } else if (entry.state == State::kUnread && context_.output_name(entry.names)) {
+    WarnOfSkipping(seen.back());
+  }
+  return false;
+}
+
+void ChangeReader::WarnOfSkipping(const TableName& table) const {
+  context_.runtime.monitor.Warn(fmt::format(
+      "table {} left the publication before any of it was read, so its changes are skipped",
+      Quoted(table.Qualified())));
 }
 
 void ChangeReader::ReadChange(char kind, MessageReader& reader, Piece& piece) {

@@ -157,7 +157,10 @@ std::string ColumnType::ConnectSchema(bool optional) const {
 }
 
 Type ColumnType::Meaning() const {
-  return is_array() ? Type{Meant::kJson} : FactsOf(*this).meaning;
+  if (is_array()) return {Meant::kJson};
+  Type meaning = FactsOf(*this).meaning;
+  if (meaning.kind == Meant::kNumber) meaning.scale = std::max(scale, 0);
+  return meaning;
 }
 
 std::string_view ColumnType::Zero() const { return is_array() ? "{}" : FactsOf(*this).zero; }

@@ -71,11 +71,13 @@ std::string ValueWrapper(const Shape& shape, std::string_view topic, bool lenien
 
 uint32_t EventStyle::FactsNumber(const Shape& shape) {
   std::string signature =
-      fmt::format("{} {} {} {}", shape.full_old_rows, shape.insert_only, fmt::join(shape.key, ","),
-                  shape.root ? SqlName(*shape.root) : "");
+      fmt::format("{} {} {} {} {}", shape.oid, shape.full_old_rows, shape.insert_only,
+                  shape.starts_copy, fmt::join(shape.key, ","));
+  for (const TableName& ancestor : shape.ancestors) signature += SqlName(ancestor);
   for (const Shape::Column& column : shape.columns) {
-    signature += fmt::format("{}{} {}", SqlName(column.name), column.in_old_row,
-                             column.type.Meaning().Describe());
+    const Type meaning = column.type.Meaning();
+    signature += fmt::format("{}{} {} {}", SqlName(column.name), column.in_old_row,
+                             meaning.Describe(), meaning.scale);
   }
   const auto [entry, added] = facts_numbers_.try_emplace(std::move(signature));
   if (added) entry->second = book_.Add(shape.Facts());

@@ -52,14 +52,16 @@ Feed::Feed(const Settings& settings, const SourceContext& context, const Bookmar
       catalog_(sql_, settings.publication),
       replication_(settings.dsn, Connection::Mode::kReplication, waiter),
       cluster_(Cluster::Identify(replication_)),
-      roster_(saved.tables, settings.snapshots),
+      roster_(saved.tables, settings.snapshots, context),
       style_(settings.topic_prefix.empty() ? catalog_.database() : settings.topic_prefix,
              catalog_.database(), context.schemas ? Dialect::kConnect : Dialect::kPlain,
              context.facts),
-      changes_(context, catalog_, roster_, style_, [this] { Review(); }) {
-  const std::vector<PublishedTable> tables = WantedTables();
+      changes_(context, catalog_, roster_, style_, context.accepts_changes ? cluster_.wal_end : 0,
+               [this] { Review(); }) {
+  catalog_.RefuseToBeSynchronous();
+  const std::vector<PublishedTable> tables = catalog_.Published();
   CheckRequest(tables);
-  roster_.Review(tables, context.snapshot);
+  roster_.Review(tables, context.snapshot, context.accepts_changes);
   for (const Oid oid : roster_.ToCopy()) {
     if (const std::optional<CatalogTable> table = catalog_.Describe(oid)) CheckCopyable(*table);
   }
@@ -68,18 +70,12 @@ Feed::Feed(const Settings& settings, const SourceContext& context, const Bookmar
   });
 }
 
-std::vector<PublishedTable> Feed::WantedTables() {
-  std::vector<PublishedTable> tables = catalog_.Published();
-  std::erase_if(tables, [&](const PublishedTable& table) {
-    return !context_.is_wanted(table.name, table.root);
-  });
-  return tables;
-}
-
 void Feed::CheckRequest(const std::vector<PublishedTable>& tables) const {
   for (const std::string& name : context_.snapshot.tables) {
     const SnapshotRequest request{.tables = {name}};
-    if (std::ranges::none_of(tables, [&](const auto& table) { return Covers(request, table); })) {
+    if (std::ranges::none_of(tables, [&](const auto& table) {
+          return request.Covers(table.names) && context_.output_name(table.names);
+        })) {
       Fail<ConfigError>(
           "--snapshot names {}, which is not a table that the pipeline takes from publication {}",
           Quoted(name), Quoted(settings_.publication));
@@ -93,7 +89,7 @@ std::vector<std::string> Feed::Samples() {
     std::optional<CatalogTable> table = catalog_.Describe(published.oid);
     if (!table) continue;
     // No change of it is read, so its identity is no reason to refuse.
-    table->insert_only |= !context_.is_wanted(table->name, table->root);
+    table->insert_only |= !context_.output_name(table->names);
     samples.push_back(
         EventWriter(ShapeOf(table->AsRelation(), table, {}, catalog_), style_).Sample());
   }
@@ -182,10 +178,9 @@ void Feed::Start() {
     if (!context_.trial)
       monitor_.Info(fmt::format(
           "creating slot {}, once the transactions that are writing have ended", Quoted(slot_)));
-    const std::vector<Oid> tables = roster_.ToCopy();
     const ExportedSnapshot exported =
         CreateSlot(replication_, slot_, context_.trial ? SlotLife::kTemporary : SlotLife::kLasting);
-    if (!tables.empty()) snapshot_.emplace(catalog_, style_, exported, tables);
+    if (!roster_.ToCopy().empty()) snapshot_.emplace(catalog_, style_, exported, roster_);
     start_.cursor.lsn = exported.point;
   } else if (start_.cursor.lsn == 0) {
     start_.cursor.lsn = status->confirmed;
@@ -200,7 +195,8 @@ void Feed::Start() {
 
 void Feed::Review() {
   const Clock::time_point start = Clock::now();
-  roster_.Review(WantedTables());
+  catalog_.RefuseToBeSynchronous();
+  if (roster_.Review(catalog_.Published())) changes_.ExamineAgain();
   may_need_snapshot_ = true;
   // A publication of very many tables is listed less often.
   const Clock::time_point end = Clock::now();
@@ -209,12 +205,11 @@ void Feed::Review() {
 
 void Feed::OpenSnapshotIfNeeded() {
   if (snapshot_ || !std::exchange(may_need_snapshot_, false)) return;
-  const std::vector<Oid> tables = roster_.ToCopy();
-  if (tables.empty()) return;
+  if (roster_.ToCopy().empty()) return;
   monitor_.Info("opening a snapshot, once the transactions that are writing have ended");
   Connection exporter(settings_.dsn, Connection::Mode::kReplication, waiter_);
   snapshot_.emplace(catalog_, style_,
-                    CreateSlot(exporter, TemporarySlotName(), SlotLife::kTemporary), tables);
+                    CreateSlot(exporter, TemporarySlotName(), SlotLife::kTemporary), roster_);
 }
 
 bool Feed::ReachedGoal() const {
@@ -227,7 +222,9 @@ Feed::Next Feed::OpenTable() {
   phase_ = Phase::kCopying;
   monitor_.Info(fmt::format("copying table {}", Quoted(table_->name.Qualified())));
   roster_.SetKey(table_->oid, table_->KeyNames());
-  truncate_due_ = roster_.Find(table_->oid)->replaces;
+  changes_.SetName(table_->oid, table_->name);
+  const Roster::Entry& entry = *roster_.Find(table_->oid);
+  truncate_due_ = entry.replaces && truncated_.insert(entry.output).second;
   // A copy that is cut short is removed from the file, and leaves no trace to remember.
   if (context_.guarantee == Guarantee::kCutBack) return Next::kCheckpoint;
   roster_.SetState(table_->oid, State::kStarted);
@@ -246,6 +243,10 @@ Feed::Next Feed::Copy(Piece& piece) {
   phase_ = Phase::kStreaming;
   if (!snapshot_->finished()) return Next::kMore;
   snapshot_.reset();
+  truncated_.clear();
+  changes_.ExamineAgain();
+  // A review while it was open may have asked for more than it held.
+  if (!roster_.ToCopy().empty()) Review();
   return Next::kCheckpoint;
 }
 

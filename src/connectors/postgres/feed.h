@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,7 +45,6 @@ class Feed {
  private:
   enum class Phase : uint8_t { kOpened, kPlanned, kStreaming, kCopying };
 
-  [[nodiscard]] std::vector<PublishedTable> WantedTables();
   void CheckRequest(const std::vector<PublishedTable>& tables) const;
   [[nodiscard]] std::optional<SlotStatus> FreeSlot();
   void Plan();
@@ -87,6 +87,7 @@ class Feed {
 
   // The table that is being copied.
   const Shape* table_ = nullptr;
+  std::set<std::string> truncated_;  // The output names that this snapshot has emptied.
   bool truncate_due_ = false;
   bool within_copy_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "connectors/postgres/catalog.h"
 #include "connectors/postgres/event_writer.h"
@@ -18,8 +19,10 @@ class ReadBack {
   void Complete(const EventWriter& writer, uint32_t transaction, Row& row);
 
  private:
-  // Null if it is gone, or its values can no longer be written as the column's type.
+  // Null if it is gone.
   [[nodiscard]] const CatalogTable::Column* Current(const Shape::Column& column) const;
+  // The SQL for its value, in the type that it had at the change.
+  [[nodiscard]] std::string Selection(const Shape::Column& column, const CatalogTable::Column& now);
   void Fetch(const Shape& shape, Row& row);
 
   Catalog& catalog_;

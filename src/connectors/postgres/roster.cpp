@@ -16,37 +16,63 @@ namespace {
 
 // In the order of State.
 constexpr auto kStateNames =
-    std::to_array<std::string_view>({"pending", "started", "done", "away"});
+    std::to_array<std::string_view>({"pending", "started", "done", "away", "unread"});
 
 // Partitions come and go for as long as a pipeline runs, so the oldest are forgotten.
 constexpr size_t kMostAway = 1000;
 
-Roster::Entry ReadEntry(const json::Object& object) {
+// Earlier releases saved only a qualified name and a root.
+Lineage ReadNames(const json::Object& object) {
+  Lineage names = ReadLineage(object["names"]);
+  if (!names.empty()) return names;
+  if (const std::vector<json::Node> root = json::Children(object["root"]); root.size() == 2) {
+    names.push_back({root[0].Text(), root[1].Text()});
+  }
+  names.push_back(TableName::Parse(object["name"].Text()));
+  return names;
+}
+
+Roster::Entry ReadEntry(const json::Object& object, const SourceContext& context) {
   const auto* state = std::ranges::find(kStateNames, object["state"].Text());
   if (state == kStateNames.end()) Fail("the state folder gives a table an unknown state");
-  Roster::Entry entry{object["name"].Text(),
-                      static_cast<Roster::State>(state - kStateNames.begin()),
-                      object["replaces"].raw == "true"};
+  Roster::Entry entry{.names = ReadNames(object),
+                      .state = static_cast<Roster::State>(state - kStateNames.begin()),
+                      .output = object["output"].Text(),
+                      .replaces = object["replaces"].raw == "true"};
+  if (!object["output"].exists()) entry.output = context.output_name(entry.names).value_or("");
+  for (const json::Node& name : json::Children(object["former_outputs"])) {
+    entry.former_outputs.insert(name.Text());
+  }
   for (const json::Node& oid : json::Children(object["memberships"])) {
     entry.memberships.push_back(LeadingNumber<Oid>(oid.raw));
   }
   for (const json::Node& name : json::Children(object["key"])) entry.key.push_back(name.Text());
-  if (const std::vector<json::Node> root = json::Children(object["root"]); root.size() == 2) {
-    entry.root = {root[0].Text(), root[1].Text()};
-  }
   return entry;
 }
 
+std::string Join(const auto& items, const auto& write, std::string_view separator = ",") {
+  std::vector<std::string> texts(items.size());
+  std::ranges::transform(items, texts.begin(), write);
+  return fmt::to_string(fmt::join(texts, separator));
+}
+
 std::string EntryJson(const Roster::Entry& entry) {
-  std::vector<std::string> key(entry.key.size());
-  std::ranges::transform(entry.key, key.begin(), json::Quote);
-  const std::string root = entry.root
-                               ? fmt::format(R"(,"root":[{},{}])", json::Quote(entry.root->space),
-                                             json::Quote(entry.root->name))
-                               : "";
-  return fmt::format(R"({{"name":{},"state":"{}","replaces":{},"memberships":[{}],"key":[{}]{}}})",
-                     json::Quote(entry.name), kStateNames.at(static_cast<size_t>(entry.state)),
-                     entry.replaces, fmt::join(entry.memberships, ","), fmt::join(key, ","), root);
+  const auto pair = [](const TableName& name) {
+    return fmt::format("[{},{}]", json::Quote(name.space), json::Quote(name.name));
+  };
+  return fmt::format(
+      R"({{"name":{},"names":[{}],"state":"{}","output":{},"former_outputs":[{}],"replaces":{},)"
+      R"("memberships":[{}],"key":[{}]}})",
+      json::Quote(entry.names.back().Qualified()), Join(entry.names, pair),
+      kStateNames.at(static_cast<size_t>(entry.state)), json::Quote(entry.output),
+      Join(entry.former_outputs, json::Quote), entry.replaces, fmt::join(entry.memberships, ","),
+      Join(entry.key, json::Quote));
+}
+
+std::string Describe(const Lineage& names) {
+  return Join(
+      Lineage(names.rbegin(), names.rend()),
+      [](const TableName& name) { return Quoted(name.Qualified()); }, " in ");
 }
 
 bool Overlap(const std::vector<Oid>& a, const std::vector<Oid>& b) {
@@ -55,56 +81,100 @@ bool Overlap(const std::vector<Oid>& a, const std::vector<Oid>& b) {
 
 }  // namespace
 
-bool Covers(const SnapshotRequest& request, const PublishedTable& table) {
-  return request.Covers(table.name) || (table.root && request.Covers(*table.root));
-}
-
-Roster::Roster(std::string_view json, bool snapshots) : snapshots_(snapshots) {
+Roster::Roster(std::string_view json, bool snapshots, const SourceContext& context)
+    : snapshots_(snapshots), context_(context) {
   const Buffer line(std::string(json) + '\n');
   for (const json::Node& node : json::Children(json::ParseLine(line.view()))) {
-    entries_[LeadingNumber<Oid>(node.name)] = ReadEntry(json::Object(node));
+    entries_[LeadingNumber<Oid>(node.name)] = ReadEntry(json::Object(node), context);
   }
 }
 
-void Roster::Review(const std::vector<PublishedTable>& tables, const SnapshotRequest& request) {
-  std::set<std::string> names_with_output;
-  for (const auto& [oid, entry] : entries_) {
-    if (entry.has_output()) names_with_output.insert(entry.name);
-  }
-  std::map<Oid, Entry> reviewed;
+bool Roster::Review(const std::vector<PublishedTable>& tables, const SnapshotRequest& request,
+                    bool accepts_lapses) {
+  Entries reviewed;
+  std::map<std::string, std::vector<Oid>> by_output;
   for (const PublishedTable& table : tables) {
-    reviewed[table.oid] =
-        Reviewed(table, Covers(request, table), names_with_output.contains(table.name.Qualified()));
+    const Entry* old = Find(table.oid);
+    if (old != nullptr && !accepts_lapses) RefuseLapse(old->names, table.names);
+    const Entry& entry = reviewed[table.oid] = Reviewed(table, request.Covers(table.names));
+    if (entry.state <= State::kDone) by_output[entry.output].push_back(table.oid);
   }
-  size_t away = 0;
-  for (auto old = entries_.rbegin(); old != entries_.rend() && away < kMostAway; ++old) {
-    if (!old->second.has_output()) continue;
-    if (const auto [entry, added] = reviewed.insert(*old); added) {
-      entry->second.state = State::kAway;
-      ++away;
+  // One table's `replaces` marks them all again, so a copy that was cut short starts afresh.
+  for (const auto& [output, sharers] : by_output) {
+    if (!MustTruncate(output, sharers, reviewed)) continue;
+    for (const Oid oid : sharers) {
+      Entry& entry = reviewed.at(oid);
+      if (!entry.needs_copy()) entry.state = State::kPending;
+      entry.replaces = true;
     }
   }
-  if (reviewed != entries_) json_.reset();
+  KeepUnpublished(reviewed);
+  if (reviewed == entries_) return false;
+  json_.reset();
   entries_ = std::move(reviewed);
+  return true;
 }
 
-Roster::Entry Roster::Reviewed(const PublishedTable& table, bool requested,
-                               bool name_has_output) const {
+void Roster::RefuseLapse(const Lineage& known, const Lineage& seen) const {
+  if (known == seen) return;
+  if (const std::optional<std::string> step = context_.lapsed_step(known, seen)) {
+    Fail(
+        "{}: it covers table {} and not {}, which is the same table under another name. Name both "
+        "in the step, or run once with --accept-changes",
+        *step, Describe(known), Describe(seen));
+  }
+}
+
+Roster::Entry Roster::Reviewed(const PublishedTable& table, bool requested) const {
   const Entry* old = Find(table.oid);
   Entry entry = old == nullptr ? Entry() : *old;
-  const bool has_gap =
-      entry.state == State::kAway || !Overlap(entry.memberships, table.memberships);
+  const bool renamed = std::exchange(entry.names, table.names) != table.names;
+  bool has_gap = !Overlap(std::exchange(entry.memberships, table.memberships), table.memberships);
+  const std::optional<std::string> output = context_.output_name(table.names);
+  if (!output) {
+    entry.Leave();
+    return entry;
+  }
+  has_gap |= entry.state > State::kDone;
+  if (*output != entry.output) {
+    if (entry.has_output()) entry.former_outputs.insert(entry.output);
+    entry.output = *output;
+    // If it is the rules that changed, the user has chosen between a snapshot and going on.
+    has_gap |= renamed;
+  }
   if (requested || (has_gap && snapshots_)) {
-    // A table that was dropped and made again takes the place of the old one's rows.
-    entry.replaces = old == nullptr ? name_has_output : old->has_output();
+    entry.replaces = old != nullptr && (old->Wrote(*output) || (old->has_output() && !renamed));
     entry.state = State::kPending;
-  } else if (has_gap) {
+  } else if (has_gap && !entry.needs_copy()) {
     entry.state = State::kDone;
   }
-  entry.name = table.name.Qualified();
-  entry.memberships = table.memberships;
-  if (table.root) entry.root = table.root;
   return entry;
+}
+
+// Whether the output holds rows that the tables' copies would leave stale. A table that joins
+// others adds its rows to theirs, unless it takes the place of one of its own name.
+bool Roster::MustTruncate(const std::string& output, const std::vector<Oid>& tables,
+                          const Entries& reviewed) const {
+  std::set<std::string> newcomers;
+  for (const Oid oid : tables) {
+    const Entry& entry = reviewed.at(oid);
+    if (entry.replaces) return true;
+    if (!entry.has_output()) newcomers.insert(entry.names.back().Qualified());
+  }
+  return !newcomers.empty() && std::ranges::any_of(entries_, [&](const auto& old) {
+    return old.second.Wrote(output) && (newcomers.size() == tables.size() ||
+                                        newcomers.contains(old.second.names.back().Qualified()));
+  });
+}
+
+void Roster::KeepUnpublished(Entries& reviewed) const {
+  size_t with_output = 0;
+  size_t without = 0;
+  for (auto old = entries_.rbegin(); old != entries_.rend(); ++old) {
+    if (reviewed.contains(old->first)) continue;
+    size_t& kept = old->second.has_output() ? with_output : without;
+    if (kept++ < kMostAway) reviewed.insert(*old).first->second.Leave();
+  }
 }
 
 const Roster::Entry* Roster::Find(Oid table) const {
@@ -120,8 +190,8 @@ std::vector<Oid> Roster::ToCopy() const {
   return tables;
 }
 
-void Roster::AddAway(Oid table, const TableName& name) {
-  Put(table, {name.Qualified(), State::kAway});
+void Roster::AddAway(Oid table, const Lineage& names, const std::string& output) {
+  Put(table, {names, State::kAway, output});
 }
 
 void Roster::SetState(Oid table, State state) {

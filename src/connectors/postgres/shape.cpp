@@ -101,8 +101,12 @@ std::vector<std::string> Shape::KeyNames() const {
 }
 
 TableFacts Shape::Facts() const {
-  TableFacts facts{
-      .key = KeyNames(), .old_rows = {full_old_rows}, .root = root, .insert_only = insert_only};
+  TableFacts facts{.key = KeyNames(),
+                   .old_rows = {full_old_rows},
+                   .insert_only = insert_only,
+                   .ancestors = ancestors,
+                   .starts_copy = starts_copy,
+                   .id = oid};
   for (const Column& column : columns) {
     facts.types.emplace(column.name, column.type.Meaning());
     if (column.in_old_row && !full_old_rows) facts.old_rows.columns.push_back(column.name);
@@ -122,7 +126,7 @@ Shape ShapeOf(const Relation& relation, const std::optional<CatalogTable>& now,
   if (now) Number(shape, *now);
   shape.key = ChooseKey(relation, now ? PrimaryKey(shape, *now) : Named(shape, last_key));
   if (now) {
-    shape.root = now->root;
+    shape.ancestors.assign(now->names.begin(), now->names.end() - 1);
     shape.insert_only = now->insert_only;
     if (!shape.full_old_rows && relation.identity == now->identity)
       CheckIdentityIsSent(shape, *now);

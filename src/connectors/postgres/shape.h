@@ -22,11 +22,12 @@ struct Shape {
 
   Oid oid = 0;
   TableName name;
-  std::optional<TableName> root;
+  std::vector<TableName> ancestors;
   std::vector<Column> columns;
   std::vector<size_t> key;
   bool full_old_rows = false;
   bool insert_only = false;
+  bool starts_copy = false;  // It is for the truncate before a snapshot.
 
   [[nodiscard]] std::vector<std::string> KeyNames() const;
   [[nodiscard]] TableFacts Facts() const;

@@ -59,7 +59,7 @@ void CheckCopyable(const CatalogTable& table) {
 }
 
 Snapshot::Snapshot(Catalog& catalog, EventStyle& style, const ExportedSnapshot& exported,
-                   const std::vector<Oid>& tables)
+                   const Roster& roster)
     : catalog_(catalog),
       connection_(catalog.connection()),
       style_(style),
@@ -68,9 +68,14 @@ Snapshot::Snapshot(Catalog& catalog, EventStyle& style, const ExportedSnapshot& 
   connection_.Query("open the snapshot",
                     "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT " +
                         SqlText(exported.name));
-  for (const Oid oid : tables) {
+  for (const Oid oid : roster.ToCopy()) {
     std::optional<CatalogTable> table = catalog_.Describe(oid);
     if (!table) Fail<Outage>("PostgreSQL: a table was dropped as its snapshot began");
+    // The next attempt judges the new names.
+    if (table->names != roster.Find(oid)->names) {
+      Fail<Outage>("PostgreSQL: table {} was renamed or moved as its snapshot began",
+                   Quoted(table->name.Qualified()));
+    }
     CheckCopyable(*table);
     Lock(*table);
     tables_.push_back(std::move(*table));
@@ -98,7 +103,10 @@ const Shape& Snapshot::OpenTable() {
 }
 
 void Snapshot::Truncate(Piece& piece) const {
-  piece.Add(*writer_, {Event::Op::kTruncate}, stamp_, RowId{tables_.front().oid});
+  Shape shape = writer_->shape();
+  shape.starts_copy = true;
+  piece.Add(EventWriter(std::move(shape), style_), {Event::Op::kTruncate}, stamp_,
+            RowId{tables_.front().oid});
 }
 
 void Snapshot::StartCopy() {

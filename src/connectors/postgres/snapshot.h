@@ -8,6 +8,7 @@
 #include "connectors/postgres/catalog.h"
 #include "connectors/postgres/event_writer.h"
 #include "connectors/postgres/piece.h"
+#include "connectors/postgres/roster.h"
 #include "connectors/postgres/slot.h"
 
 namespace tailrace::postgres {
@@ -16,9 +17,10 @@ namespace tailrace::postgres {
 // connection. Sharing it lets the server see any deadlock between the copy and a look-up.
 class Snapshot {
  public:
-  // Locks the tables, which must have been published before the snapshot was exported.
+  // Locks the tables that need a copy, which must have been published before the snapshot was
+  // exported.
   Snapshot(Catalog& catalog, EventStyle& style, const ExportedSnapshot& exported,
-           const std::vector<Oid>& tables);
+           const Roster& roster);
 
   [[nodiscard]] Lsn point() const { return point_; }
   [[nodiscard]] bool finished() const { return tables_.empty(); }

@@ -17,6 +17,7 @@ endif
 cli11 = dependency('CLI11', include_type: 'system')
 crypto = dependency('libcrypto', include_type: 'system')
 curl = dependency('libcurl', include_type: 'system')
+dl = dependency('dl')
 fmt = dependency('fmt', include_type: 'system')
 highway = dependency('libhwy', include_type: 'system')
 httplib = dependency('cpp-httplib', include_type: 'system')
@@ -52,6 +53,9 @@ program = executable(
   cli_sources,
   cpp_args: '-DTAILRACE_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [tailrace, cli11, spdlog],
+  link_depends: [modules['kafka'], modules['kinesis'], modules['postgres']],
+  build_rpath: module_build_folder,
+  install_rpath: '$ORIGIN/..' / module_folder,
   install: true,
 )
 

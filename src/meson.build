@@ -95,23 +95,26 @@ library_sources = files(
   'transform/steps/to_string.cpp',
   'transform/workspace.cpp',
 )
-foreach connector : ['http', 'kafka', 'kinesis', 'postgres']
-  subdir('connectors' / connector)
-endforeach
-
 cli_sources = files('cli/log.cpp', 'cli/main.cpp', 'cli/progress_bar.cpp', 'cli/render.cpp')
 
 source_include = include_directories('.', '../include')
-libraries = [kernels, crypto, fmt, re2, simdjson, tbb, threads, xxhash, yaml, zlib]
-libraries += [curl, httplib, libpq, prometheus, rdkafka]
+libraries = [crypto, fmt, re2, simdjson, threads, xxhash]
+subdir('connectors')
+libraries += [kernels, dl, httplib, prometheus, tbb, yaml, zlib]
 
+# The connectors' modules call into the program, so it holds and exports the whole library.
 tailrace = declare_dependency(
-  link_with: static_library(
-    'tailrace',
-    library_sources,
-    include_directories: source_include,
-    dependencies: libraries,
-  ),
+  link_whole: [
+    kernels_library,
+    static_library(
+      'tailrace',
+      library_sources,
+      include_directories: source_include,
+      dependencies: libraries,
+    ),
+  ],
+  # Unlike a new run path, an old one also holds for a sanitizer's dlopen.
+  link_args: ['-Wl,--export-dynamic', '-Wl,--disable-new-dtags'],
   include_directories: source_include,
   dependencies: libraries,
 )

@@ -7,34 +7,18 @@
 
 namespace tailrace {
 
-extern const SourceKind kFileSource;
-
-extern const SourceKind kKafkaSource;
-
-extern const SourceKind kPostgresSource;
-
-extern const SourceKind kHttpSource;
-
-extern const SinkKind kFileSink;
-
-extern const SinkKind kKafkaSink;
-
-extern const SinkKind kKinesisSink;
+extern const SourceKind kFileSource, kKafkaSource, kPostgresSource, kHttpSource;
+extern const SinkKind kFileSink, kKafkaSink, kKinesisSink;
 
 // The first of each is the default.
-inline constexpr std::array kSourceKinds = {
-    &kFileSource,
-    &kKafkaSource,
+inline constexpr std::array kSourceKinds = {&kFileSource, &kKafkaSource, &kPostgresSource,
+                                            &kHttpSource};
+inline constexpr std::array kSinkKinds = {&kFileSink, &kKafkaSink, &kKinesisSink};
 
-    &kPostgresSource,
-
-    &kHttpSource,
-};
-inline constexpr std::array kSinkKinds = {
-    &kFileSink,
-    &kKafkaSink,
-
-    &kKinesisSink,
-};
+// A connector with a client library is a module, which defines one or both of these. It is loaded
+// only for a pipeline that names it: those libraries bring thirty more, and would double the time
+// that every run takes to start. The caller owns the result.
+extern "C" SourceType* TailraceMakeSource();
+extern "C" SinkType* TailraceMakeSink();
 
 }  // namespace tailrace

@@ -1,4 +1,4 @@
-library_sources += files(
+kafka_sources = files(
   'assignment.cpp',
   'client.cpp',
   'client_settings.cpp',

@@ -65,8 +65,6 @@ class KafkaSinkType final : public SinkType {
 
 }  // namespace
 
-const SinkKind kKafkaSink = {
-    "kafka", "Writes to Kafka topics, in order for each key. See [Kafka](kafka.md).",
-    []() -> std::unique_ptr<SinkType> { return std::make_unique<KafkaSinkType>(); }};
+SinkType* TailraceMakeSink() { return new KafkaSinkType(); }
 
 }  // namespace tailrace

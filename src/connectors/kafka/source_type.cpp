@@ -33,8 +33,6 @@ class KafkaSourceType final : public SourceType {
 
 }  // namespace
 
-const SourceKind kKafkaSource = {
-    "kafka", "Reads Kafka topics as a member of a consumer group. See [Kafka](kafka.md).",
-    []() -> std::unique_ptr<SourceType> { return std::make_unique<KafkaSourceType>(); }};
+SourceType* TailraceMakeSource() { return new KafkaSourceType(); }
 
 }  // namespace tailrace

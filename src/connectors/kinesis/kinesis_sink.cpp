@@ -219,12 +219,9 @@ class KinesisType final : public SinkType {
   Settings settings_;
 };
 
-std::unique_ptr<SinkType> Make() { return std::make_unique<KinesisType>(); }
-
 }  // namespace
 }  // namespace kinesis
 
-const SinkKind kKinesisSink = {
-    "kinesis", "Writes to AWS Kinesis Data Streams or Yandex Data Streams.", kinesis::Make};
+SinkType* TailraceMakeSink() { return new kinesis::KinesisType(); }
 
 }  // namespace tailrace

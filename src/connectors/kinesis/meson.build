@@ -1,4 +1,4 @@
-library_sources += files(
+kinesis_sources = files(
   'answers.cpp',
   'api.cpp',
   'backlog.cpp',

@@ -1,4 +1,4 @@
-library_sources += files(
+postgres_sources = files(
   'bookmark.cpp',
   'catalog.cpp',
   'change_reader.cpp',

@@ -192,8 +192,6 @@ class PostgresType final : public SourceType {
 }  // namespace
 }  // namespace postgres
 
-const SourceKind kPostgresSource = {
-    "postgres", "Reads a PostgreSQL publication: a snapshot of each table, and then its changes.",
-    []() -> std::unique_ptr<SourceType> { return std::make_unique<postgres::PostgresType>(); }};
+SourceType* TailraceMakeSource() { return new postgres::PostgresType(); }
 
 }  // namespace tailrace

@@ -129,7 +129,10 @@ def test_a_table_that_takes_a_name_replaces_its_rows(pipeline, database, start):
     assert named(pipeline.catch_up()) == [("users", *TRUNCATE), ("users", "r", 9)]
     database.execute("CREATE TABLE next (id int PRIMARY KEY); INSERT INTO next VALUES (7)")
     pipeline.catch_up()
-    assert replay(pipeline.events) == {"public.users": {9: {"id": 9}}, "public.next": {7: {"id": 7}}}
+    assert replay(pipeline.events) == {
+        "public.users": {9: {"id": 9}},
+        "public.next": {7: {"id": 7}},
+    }
 
 
 def test_changes_follow_a_renamed_schema(pipeline, database, start, service):

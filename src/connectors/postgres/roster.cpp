@@ -170,10 +170,10 @@ bool Roster::MustTruncate(const std::string& output, const std::vector<Oid>& tab
 void Roster::KeepUnpublished(Entries& reviewed) const {
   size_t with_output = 0;
   size_t without = 0;
-  for (auto old = entries_.rbegin(); old != entries_.rend(); ++old) {
-    if (reviewed.contains(old->first)) continue;
-    size_t& kept = old->second.has_output() ? with_output : without;
-    if (kept++ < kMostAway) reviewed.insert(*old).first->second.Leave();
+  for (const auto& [oid, entry] : std::views::reverse(entries_)) {
+    if (reviewed.contains(oid)) continue;
+    size_t& kept = entry.has_output() ? with_output : without;
+    if (kept++ < kMostAway) (reviewed[oid] = entry).Leave();
   }
 }
 

@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <array>
 #include <cstdio>
 
 #include "cli/render.h"
@@ -23,10 +24,9 @@ Log::Log(LogFormat format)
 }
 
 void Log::Write(LogLevel level, std::string_view text) const {
-  const auto severity = level == LogLevel::kInfo      ? spdlog::level::info
-                        : level == LogLevel::kWarning ? spdlog::level::warn
-                                                      : spdlog::level::err;
-  logger_->log(severity, "{}", format_ == LogFormat::kJson ? json::Quote(text) : std::string(text));
+  constexpr std::array kSeverities = {spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+  logger_->log(kSeverities.at(static_cast<size_t>(level)), "{}",
+               format_ == LogFormat::kJson ? json::Quote(text) : std::string(text));
 }
 
 void Log::End(std::string_view error, std::string_view prefix) const {

@@ -136,6 +136,16 @@ TableHints ApplyFacts(const TableFacts& facts, Layout& layout, const Feed& feed)
   return hints;
 }
 
+TableHints HintsFor(Layout& layout, const TableFacts* facts, const Feed& feed) {
+  const TableName& table = layout.schema.table;
+  TableHints hints = facts != nullptr ? ApplyFacts(*facts, layout, feed) : feed.tables.Find(table);
+  if (hints.insert_only && HasOldRow(layout.operation)) {
+    Fail("table {}: source.tables declares it insert_only, but this message updates or deletes",
+         Quoted(table.Qualified()));
+  }
+  return hints;
+}
+
 void DescribeTable(Layout& layout, const Change& change, const Feed& feed, bool loose) {
   // A truncate's key belongs to no row.
   const bool keyed = change.operation != Operation::kTruncate;
@@ -145,13 +155,8 @@ void DescribeTable(Layout& layout, const Change& change, const Feed& feed, bool 
   schema.coverage = change.coverage;
   layout.may_omit = change.operation == Operation::kUpdate && !layout.row_schema.exists();
   const TableFacts* facts = FactsOf(layout, feed);
-  const TableHints hints =
-      facts != nullptr ? ApplyFacts(*facts, layout, feed) : feed.tables.Find(schema.table);
+  const TableHints hints = HintsFor(layout, facts, feed);
   schema.insert_only |= change.insert_only;
-  if (hints.insert_only && HasOldRow(change.operation)) {
-    Fail("table {}: source.tables declares it insert_only, but this message updates or deletes",
-         Quoted(schema.table.Qualified()));
-  }
 
   struct Value {
     ColumnIndex column;

@@ -13,14 +13,16 @@
 namespace tailrace {
 namespace {
 
+constexpr std::string_view kTooLarge = R"(,"message_too_large":true)";
+
 std::string RawMember(std::string_view line) {
+  if (line.empty()) return std::string(kTooLarge);
   if (kernels::IsUtf8(line)) return R"(,"message":)" + json::Quote(line);
   Arena arena;
   return fmt::format(R"(,"message_base64":"{}")", EncodeBase64(line, arena));
 }
 
 void WriteLetter(const BadMessage& bad, const ErrorPolicy::DeadLetters& letters) {
-  constexpr std::string_view kTooLarge = R"(,"message_too_large":true)";
   const Destination destination(std::string(bad.table), {}, !bad.table.empty());
   const auto frame = [&](std::string_view raw) {
     const std::string letter = fmt::format(
@@ -28,9 +30,7 @@ void WriteLetter(const BadMessage& bad, const ErrorPolicy::DeadLetters& letters)
         bad.table.empty() ? "null" : json::Quote(bad.table), json::Quote(bad.cause), raw);
     return Buffer(letters.is_queue ? ParcelOf(letter) : letter + '\n');
   };
-  Buffer bytes = frame(!letters.keep_raw  ? ""
-                       : bad.line.empty() ? std::string(kTooLarge)
-                                          : RawMember(bad.line));
+  Buffer bytes = frame(letters.keep_raw ? RawMember(bad.line) : "");
   if (letters.sink->Refusal({bytes.view(), &destination, kNoShard})) bytes = frame(kTooLarge);
   const Message message{bytes.view(), &destination, kNoShard};
   letters.sink->Write({&message, 1});

@@ -22,7 +22,8 @@ class Delivery {
     StateFolder* state;  // May be null.
   };
 
-  Delivery(Source& source, Sink& sink, Sink* dead_letters, std::optional<Checkpoints> checkpoints)
+  Delivery(Source& source, Sink& sink, Sink* dead_letters,
+           const std::optional<Checkpoints>& checkpoints)
       : source_(source), sink_(sink), dead_letters_(dead_letters), checkpoints_(checkpoints) {}
 
   // Called for each piece that has gone to the sink.

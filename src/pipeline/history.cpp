@@ -83,9 +83,8 @@ std::string History::WriteToFit(const Partition& partition, const Topic& topic) 
   const bool needs_columns = std::ranges::any_of(
       topic.tables, [&](const auto& name) { return ledger_.tables().at(name).guards_may_lapse; });
   // What is left out must be in the state folder, or not matter.
-  const Detail least = job_.has_state  ? Detail::kNothing
-                       : needs_columns ? Detail::kNoSubtables
-                                       : Detail::kOnlyKeys;
+  Detail least = needs_columns ? Detail::kNoSubtables : Detail::kOnlyKeys;
+  if (job_.has_state) least = Detail::kNothing;
   for (const Detail detail :
        {Detail::kAll, Detail::kNoSubtables, Detail::kOnlyKeys, Detail::kNothing}) {
     if (detail > least) break;

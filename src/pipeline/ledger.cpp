@@ -33,10 +33,16 @@ bool Reaches(const Plan& plan, const Ledger::Table& table) {
 
 // In a database a column moves to the right only if it is another column of the same name.
 bool HasMovedRight(const std::string& column, const Schema& before, const Schema& now) {
-  const auto index_in = [&](const Schema& schema) {
-    return std::ranges::find(schema.columns, column, &Column::name) - schema.columns.begin();
+  if (!now.from_catalog) return false;
+  const auto was = std::ranges::find(before.columns, column, &Column::name);
+  const auto is = std::ranges::find(now.columns, column, &Column::name);
+  // Columns before it may have been dropped meanwhile, and then only the order shows it.
+  const auto has_passed = [&](const Column& other) {
+    return std::ranges::find(was, before.columns.end(), other.name, &Column::name) !=
+           before.columns.end();
   };
-  return now.from_catalog && index_in(now) > index_in(before);
+  return is - now.columns.begin() > was - before.columns.begin() ||
+         std::any_of(now.columns.begin(), is, has_passed);
 }
 
 std::string Describe(const std::vector<Plan::Placing>& placing) {

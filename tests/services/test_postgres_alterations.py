@@ -290,3 +290,17 @@ def test_it_refuses_to_be_a_synchronous_standby(pipeline, database, start, servi
         database.execute("ALTER SYSTEM RESET synchronous_standby_names")
         database.execute("SELECT pg_reload_conf()")
         writer.join()
+
+
+def test_a_dropped_column_does_not_cover_for_a_swapped_one(pipeline, database, start):
+    start(
+        """CREATE TABLE users (id int PRIMARY KEY, a int, b int, email text, n int);
+           INSERT INTO users VALUES (1, 1, 1, 'hush', 1)""",
+        mask("users"),
+    )
+    database.execute(
+        """ALTER TABLE users DROP a, DROP b; ALTER TABLE users RENAME email TO former;
+           ALTER TABLE users ADD email text; UPDATE users SET n = 3"""
+    )
+    assert pipeline.catch_up(status=FAILED) == []
+    pipeline.result.assert_says('"former"', "renamed")

@@ -203,21 +203,10 @@ unit_tests() {
   meson test -C "$1" --no-rebuild --suite unit --print-errorlogs "${@:2}"
 }
 
-# run_pytest DIR FOLDERS [PYTEST ARGUMENT...]: a path among the arguments replaces the folders.
-# Tests mostly wait, so there are more of them at once than cores.
-run_pytest() (
+# program_tests DIR [PYTEST ARGUMENT...]: the end-to-end and service tests.
+# They mostly wait, so there are more of them at once than cores.
+program_tests() (
   cd "$root"
   TAILRACE=$1/tailrace TAILRACE_SERVERS=$servers \
-    "$python" -m pytest -q -n "$((jobs + 1))" -o cache_dir="$1/pytest-cache" -o testpaths="$2" "${@:3}"
+    "$python" -m pytest -q -n "$((jobs + 1))" -o cache_dir="$1/pytest-cache" "${@:2}"
 )
-
-# end_to_end_tests DIR [PYTEST ARGUMENT...]
-end_to_end_tests() {
-  run_pytest "$1" tests/e2e "${@:2}"
-}
-
-# service_tests DIR [PYTEST ARGUMENT...]
-service_tests() {
-  install_servers
-  run_pytest "$1" tests/services "${@:2}"
-}

@@ -227,8 +227,8 @@ void Catalog::AwaitVisible(uint32_t transaction) {
       FROM txid_current_snapshot() now)";
   std::chrono::milliseconds pause{1};
   while (!connection_.Query(kReadCatalog, visible, {std::to_string(transaction)}).Flag(0, 0)) {
-    RefuseToBeSynchronous();
     connection_.waiter().Wait(Waiter::kNoSocket, 0, pause);
+    RefuseToBeSynchronous();
     pause = std::min(2 * pause, Waiter::kTurn);
   }
   last_visible_ = transaction;

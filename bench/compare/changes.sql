@@ -15,7 +15,7 @@ CREATE FUNCTION any_status() RETURNS text LANGUAGE sql AS $$
 
 CREATE PROCEDURE change(events int) LANGUAGE plpgsql AS $$
 BEGIN
-  FOR first IN 0 .. events * 12 / 20 - 1 BY 12 LOOP
+  FOR lowest IN 0..(events * 12 / 20 - 1) BY 12 LOOP
     INSERT INTO orders
     SELECT n, random() * 1e6, 'Customer ' || left(md5(n::text), 8), 'user' || n || '@example.com',
            '+1 555 ' || 1000000 + n, random() * 1000, 'EUR', any_status(),
@@ -23,11 +23,11 @@ BEGIN
            n % 900 || ' Harbour Street, ' || left(md5(random()::text), 12), random() < 0.1,
            random() * 100, left(md5(random()::text), 20), date '2024-01-01' + n % 700,
            timestamptz '2024-01-01 00:00Z' + random() * interval '700 days'
-    FROM generate_series(first, first + 11) n;
+    FROM generate_series(lowest, lowest + 11) n;
     UPDATE orders SET internal_score = internal_score + 1,
                       status = CASE WHEN random() < 0.3 THEN any_status() ELSE status END
-    WHERE id BETWEEN first AND first + 6;
-    DELETE FROM orders WHERE id = first + 11;
+    WHERE id BETWEEN lowest AND lowest + 6;
+    DELETE FROM orders WHERE id = lowest + 11;
     COMMIT;
   END LOOP;
 END $$;

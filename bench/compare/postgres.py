@@ -58,12 +58,13 @@ def discard(end: str) -> dict[str, float]:
         return process.timed([*command, "--endpos", end, *options])
 
 
-def to_file(program: Path, folder: Path) -> dict[str, float]:
+def to_file(program: Path, folder: Path, events: int) -> dict[str, float]:
     folder.mkdir()
     pipeline = shutil.copy(HERE.parent / "postgres.yaml", folder)
     with _fresh_slot():
         readings = process.timed([program, "run", pipeline, "--catch-up"])
-    if (folder / "sales.jsonl").stat().st_size == 0:
-        raise process.BenchError("the postgres source wrote nothing")
+    with (folder / "sales.jsonl").open("rb") as output:
+        if sum(1 for _ in output) < events * 3 // 4:
+            raise process.BenchError("the postgres source ended before the last change")
     shutil.rmtree(folder)
     return readings

@@ -61,7 +61,8 @@ class Replication:
     def __call__(self, workspace: Workspace) -> Readings:
         end = workspace.last_lsn
         if self.ours:
-            return postgres.to_file(workspace.build / "tailrace", workspace.folder / "postgres")
+            program, folder = workspace.build / "tailrace", workspace.folder / "postgres"
+            return postgres.to_file(program, folder, workspace.events)
         return postgres.discard(end)
 
 

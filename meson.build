@@ -38,6 +38,9 @@ if cpp.get_id() == 'gcc'
   add_project_arguments('-fno-tree-slp-vectorize', language: 'cpp')
 endif
 
+# Nothing replaces the library's functions, so calls between them may be inlined.
+add_project_arguments(cpp.get_supported_arguments('-fno-semantic-interposition'), language: 'cpp')
+
 root_include = include_directories('.')
 
 subdir('kernels')

@@ -29,12 +29,16 @@ struct Type {
   // For a time held as an integer that comes with no unit.
   static constexpr int32_t kNoUnit = -1;
 
-  Kind kind = Kind::kUnknown;
-  // Decimal places: of a number whose type fixes them, or of the second that an integer time counts
-  // in.
-  int32_t scale = 0;
-  // Of a kJson array whose elements are decoded into strings. `scale` is then theirs.
-  Kind element = Kind::kUnknown;
+  constexpr Type(Kind its_kind = Kind::kUnknown, int32_t its_scale = 0,
+                 Kind its_element = Kind::kUnknown)
+      : kind(its_kind), element(its_element), scale(its_scale) {}
+
+  // In this order it fits a register, and it is passed for every value.
+  Kind kind;
+  Kind element;  // Of a kJson array whose elements are decoded into strings.
+  // Decimal places, its own or its elements': of a number whose type fixes them, or of the second
+  // that an integer time counts in.
+  int32_t scale;
 
   // Reads a name as `source.tables.types` spells it.
   [[nodiscard]] static std::optional<Type> Parse(std::string_view name);

@@ -91,7 +91,10 @@ class FollowSource final : public Source {
       MeasureLag();
       const Follower::Step step = follower_.Read(input);
       if (step == Follower::Step::kMoved) return;
-      if (step == Follower::Step::kAtEnd && context_.stop_at_end) break;
+      if (step == Follower::Step::kAtEnd && context_.stop_at_end) {
+        WarnOfHeldLine();
+        break;
+      }
       if (step == Follower::Step::kSettling) {
         stop.Sleep(kSettlingInterval);
       } else if (watch_.Arm()) {
@@ -101,6 +104,14 @@ class FollowSource final : public Source {
       }
     }
     input.last = true;
+  }
+
+  void WarnOfHeldLine() {
+    if (const uint64_t bytes = follower_.BytesAhead(); bytes > 0) {
+      context_.runtime.monitor.Warn(
+          fmt::format("the last {} bytes of {} are not read, since no line feed ends them yet",
+                      bytes, cursor_.name));
+    }
   }
 
   void MeasureLag() {

@@ -242,3 +242,11 @@ def test_skip_is_for_one_message_and_not_for_that_line_of_each_file(tailrace, lo
     log.rename()
     log.append(rows([2]) + b"worse\n" + rows([3]))
     assert catch_up(tailrace, "--skip", "feed.jsonl:2", status=FAILED).out == rows([1, 2])
+
+
+def test_catching_up_names_a_line_that_is_held_back(tailrace, log):
+    log.append(rows([1]) + b'{"id":2}')
+    catch_up(tailrace).assert_says("last 8 bytes", "line feed")
+    log.append(b"\n")
+    result = catch_up(tailrace)
+    assert result.out == rows([1, 2]) and "warning" not in result.err

@@ -132,7 +132,8 @@ def test_the_shared_file_is_read_again(tailrace, fake, end):
     piped = Piped(tailrace, fake.sink(keys=False))
     piped.send(versions([1], [1]))
     wait_until(lambda: fake.records, "the first record")
-    tailrace.write(".aws/credentials", profile(fake, "default", "SECOND"))
+    as_on_windows = "\ufeff" + profile(fake, "default", "SECOND").lstrip().replace("\n", "\r\n")
+    tailrace.write(".aws/credentials", as_on_windows)
     if end == "expired":
         fake.expired.add("FIRST")
     else:

@@ -22,7 +22,7 @@ constexpr seconds kRenewalPause{10};
 constexpr seconds kExchangeTime{10};  // No record moves meanwhile.
 
 Credentials ReadProfile(const std::filesystem::path& path, std::string_view profile) {
-  static const RE2 kSection(R"(\s*\[\s*(?:profile\s+)?(.*?)\s*\].*)");
+  static const RE2 kSection(R"(\x{FEFF}?\s*\[\s*(?:profile\s+)?(.*?)\s*\].*)");
   static const RE2 kEntry(R"(\s*(\w+)\s*[=:]\s*(\S*).*)");
   Credentials found;
   std::ifstream file(path);

@@ -6,7 +6,7 @@
 #include "tailrace/report.h"
 
 namespace spdlog {
-class logger;
+class logger;  // NOLINT(*-identifier-naming): spdlog's name.
 }
 
 namespace tailrace::cli {

@@ -35,6 +35,7 @@ struct Route {
   bool undecided = false;  // That step may not guess, so the row has no place.
   bool guessed = false;    // A step went on without the row's own value.
   bool every_subtable = false;
+  bool null_key = false;  // Its failure is a NULL in the key that `doubted_by` gives it.
 
   [[nodiscard]] bool dropped() const { return dropped_by != kNoStep; }
   [[nodiscard]] bool everywhere() const { return every_subtable || shard == kEveryShard; }

@@ -1,6 +1,14 @@
 #include "pipeline/delivery.h"
 
+#include <utility>
+
 namespace tailrace {
+
+void Delivery::Begin() {
+  if (checkpoints_ && std::exchange(settled_, false)) {
+    checkpoints_->monitor.SetOverdueFrom(Clock::now() + checkpoints_->interval);
+  }
+}
 
 void Delivery::Passed(const Input& input) {
   if (input.source_idle) {
@@ -29,7 +37,8 @@ void Delivery::Checkpoint() {
   sink_.Commit(*position);
   source_.Confirm(*position);
 
-  made_checkpoint_ = true;
+  made_checkpoint_ = settled_ = true;
+  checkpoints_->monitor.SetOverdueFrom(std::nullopt);
   const std::chrono::duration<double> time = std::chrono::system_clock::now().time_since_epoch();
   checkpoints_->monitor.Set(Monitor::Gauge::kCheckpointTime, time.count());
 }

@@ -26,7 +26,8 @@ class Delivery {
            const std::optional<Checkpoints>& checkpoints)
       : source_(source), sink_(sink), dead_letters_(dead_letters), checkpoints_(checkpoints) {}
 
-  // Called for each piece that has gone to the sink.
+  // Called for each piece before it goes to the sink, and after.
+  void Begin();
   void Passed(const Input& input);
   // When the next checkpoint is to be made. Nothing, if no piece waits for one.
   [[nodiscard]] std::optional<Clock::time_point> due() const { return due_; }
@@ -34,6 +35,8 @@ class Delivery {
   void Close(bool complete);
 
   [[nodiscard]] bool made_checkpoint() const { return made_checkpoint_; }
+  // Whether nothing has gone to the sink since the last checkpoint.
+  [[nodiscard]] bool is_settled() const { return settled_; }
 
  private:
   Source& source_;
@@ -42,6 +45,7 @@ class Delivery {
   std::optional<Checkpoints> checkpoints_;
   std::optional<Clock::time_point> due_;
   bool made_checkpoint_ = false;
+  bool settled_ = true;
 };
 
 }  // namespace tailrace

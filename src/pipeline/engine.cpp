@@ -214,6 +214,7 @@ class Engine {
       }
       Chunk& chunk = *std::exchange(slot, nullptr);
       if (chunk.fault) return Record(FailureOf(chunk.fault, Failure::Kind::kSourceOutage));
+      delivery_.Begin();
       sequencer_.Accept(chunk);
       if (chunk.input.error_may_pass)
         return Record({Failure::Kind::kSourceOutage, chunk.input.error});

@@ -25,7 +25,7 @@ struct Metric {
 
 // In the order of Monitor::Gauge.
 constexpr std::array<Metric, Monitor::kGauges> kGauges = {{
-    {"lag_seconds", "How old the latest event was when it was read. 0 when caught up."},
+    {"lag_seconds", "How old the latest event was when read, or how late a checkpoint is."},
     {"lag_messages", "Messages that the source holds beyond the confirmed position."},
     {"lag_bytes", "Bytes that the source holds beyond the confirmed position."},
     {"retained_wal_bytes", "WAL that the replication slot keeps PostgreSQL from removing."},

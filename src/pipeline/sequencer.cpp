@@ -157,12 +157,16 @@ void Sequencer::Deliver(uint32_t end) {
     const Message& message = messages[index++];
     std::optional<std::string> refusal = sink_.Refusal(message);
     if (!refusal) continue;
-    // An event is written whole or not at all.
+    // If the run stops here, nothing of the event is written.
     const auto event = std::ranges::equal_range(messages, message.line, {}, &Message::line);
     const auto first = static_cast<uint32_t>(event.begin() - messages.begin());
     write_until(first);
     Reject({message.line, message.line, &message.destination->table}, std::move(*refusal),
            /*must_stop=*/false);
+    // If it goes on, what fits is: a tombstone still removes a row whose delete is too large.
+    for (const Message& part : event) {
+      if (!sink_.Refusal(part)) Write({&part, 1});
+    }
     index = next_message_ = first + static_cast<uint32_t>(event.size());
   }
   write_until(end);
@@ -197,7 +201,7 @@ void Sequencer::Reject(const Place& place, std::string cause, bool must_stop) {
   Fail<Halt>("{}: {}{}", bad.origin.place, bad.What(),
              position == bad.origin.place
                  ? ""
-                 : "\n  To pass over this one message, run with --skip " + position);
+                 : "\n  To pass over this one message, add --skip " + position);
 }
 
 // Lines are asked for in rising order.

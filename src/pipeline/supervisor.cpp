@@ -196,9 +196,11 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
     monitor_.Info(fmt::format("running from {} to {}", settings_.source.kind->name,
                               settings_.sink.kind->name));
   }
+  if (state_) state_->SetWriting(true);
   monitor_.SetRunning(true);
   std::optional<Failure> failure = RunEngine(job, crew_, {source, sequencer, delivery, Ticker()});
   monitor_.SetRunning(false);
+  if (state_ && delivery.is_settled()) state_->SetWriting(false);
   if (delivery.made_checkpoint()) snapshot_ = {};
   return failure;
 }

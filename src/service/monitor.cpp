@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace tailrace {
@@ -40,9 +41,20 @@ void Monitor::Set(Gauge gauge, double value) {
   status_.gauges.at(static_cast<size_t>(gauge)) = value;
 }
 
+void Monitor::SetOverdueFrom(std::optional<std::chrono::steady_clock::time_point> time) {
+  const std::scoped_lock lock(mutex_);
+  overdue_from_ = time;
+}
+
 Monitor::Status Monitor::status() const {
   const std::scoped_lock lock(mutex_);
-  return status_;
+  Status status = status_;
+  const auto now = std::chrono::steady_clock::now();
+  if (overdue_from_ && now > *overdue_from_) {
+    std::optional<double>& lag = status.gauges.at(static_cast<size_t>(Gauge::kLagSeconds));
+    lag = std::max(lag.value_or(0), std::chrono::duration<double>(now - *overdue_from_).count());
+  }
+  return status;
 }
 
 }  // namespace tailrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -49,6 +50,8 @@ class Monitor {
 
   void SetRunning(bool running);
   void Set(Gauge gauge, double value);
+  // From then on, the wait for a checkpoint counts as lag.
+  void SetOverdueFrom(std::optional<std::chrono::steady_clock::time_point> time);
 
   [[nodiscard]] Status status() const;
 
@@ -56,6 +59,7 @@ class Monitor {
   Log log_;
   mutable std::mutex mutex_;
   Status status_;
+  std::optional<std::chrono::steady_clock::time_point> overdue_from_;
 };
 
 }  // namespace tailrace

@@ -18,6 +18,12 @@ void FileLengths::CutBack(bool accept_shorter, const Monitor& monitor) {
       monitor.Info(fmt::format("cut the {} bytes that follow the checkpoint off {}", size - length,
                                path.string()));
     }
+    if (missing && length == 0 && interrupted && !accept_shorter) {
+      Fail<ConfigError>(
+          "{} is missing, and the last run may have left lines in it that are written again or are "
+          "out of date.\n  Put it back, or if nothing has read it, run once with --accept-changes",
+          path.string());
+    }
     if (size >= length) continue;
     if (!accept_shorter) {
       Fail<ConfigError>(

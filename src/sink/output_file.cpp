@@ -49,9 +49,13 @@ void OutputFile::Adopt(uint64_t size) {
   } else if (mode_.lengths != nullptr) {
     const auto [entry, is_new] = mode_.lengths->synced.try_emplace(NormalPath(path_), kept);
     synced_length_ = &entry->second;
-    if (!is_new) return;
+    if (!is_new) {
+      synced_size_ = size;
+      return;
+    }
     mode_.lengths->on_new_file(entry->first, kept);
   }
+  synced_size_ = kept;
   holds_old_content_ = !is_synced() && size > 0;
   if (is_synced() && kept < size) Cut(kept);
 }
@@ -96,7 +100,7 @@ void OutputFile::Sync() {
 
 void OutputFile::NoticeRotation() {
   struct stat status = {};
-  if (!identity_ || synced_size_ == 0) return;
+  if (!identity_ || !is_synced()) return;
   if (::stat(path_.c_str(), &status) == 0 && FileIdentity::Of(status) == identity_ &&
       static_cast<uint64_t>(status.st_size) >= synced_size_) {
     return;

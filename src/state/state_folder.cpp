@@ -57,6 +57,7 @@ StateFolder::StateFolder(const fs::path& path, std::string_view source_kind)
 
 StateFolder::Checkpoint StateFolder::Load() {
   lengths_.synced.clear();
+  lengths_.interrupted = lock_.Status().st_size > 0;
   fs::path file = path_ / kCheckpoint;
   try {
     Checkpoint checkpoint;
@@ -124,6 +125,12 @@ void StateFolder::NoteNewFile(const fs::path& file, uint64_t length) {
   has_new_files_ = true;
   if (new_files_.Write(entry) != entry.size() || !new_files_.Sync()) {
     Fail("cannot write {}: {}", (path_ / kNewFiles).string(), SystemCause());
+  }
+}
+
+void StateFolder::SetWriting(bool writing) {
+  if (::ftruncate(lock_.descriptor(), writing ? 1 : 0) != 0) {
+    Fail("cannot write in {}: {}", path_.string(), SystemCause());
   }
 }
 

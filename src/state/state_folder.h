@@ -14,6 +14,7 @@ namespace tailrace {
 //   checkpoint.json  The format's version, the source's position, the output files' lengths and
 //                    the tables' history. It is replaced in one step.
 //   new-files.jsonl  Output files that were opened after it.
+//   lock             Not empty while there may be output after it.
 class StateFolder {
  public:
   static constexpr int kFormat = 1;
@@ -33,6 +34,9 @@ class StateFolder {
   // another kind of source.
   [[nodiscard]] Checkpoint Load();
   void Save(Checkpoint checkpoint);
+
+  // Set before any output, and cleared when a run ends at a checkpoint.
+  void SetWriting(bool writing);
 
   [[nodiscard]] FileLengths& lengths() { return lengths_; }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }

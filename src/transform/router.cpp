@@ -39,7 +39,10 @@ inline bool Router::Belongs(const Plan& plan, const tailrace::Route& route, bool
                             Outcome& outcome) const {
   const bool unplaced = is_old ? route.undecided : route.guessed;
   if (route.failure != 0 || (unplaced && !route.dropped())) [[unlikely]] {
-    Refuse(plan, route, is_old);
+    // Such a row was never written. Only a catalog can vouch that the NULL is not filler.
+    if (!is_old || !route.null_key || !plan.schema.from_catalog) Refuse(plan, route, is_old);
+    outcome.dropped_by = route.doubted_by;
+    return false;
   }
   if (route.dropped()) outcome.dropped_by = route.dropped_by;
   return !route.dropped();

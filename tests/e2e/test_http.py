@@ -294,10 +294,14 @@ def test_a_body_may_have_a_byte_order_mark(tailrace):
     assert run.out == rows([1])
 
 
+@pytest.mark.parametrize("restarted", [False, True])
 @pytest.mark.parametrize("state", ["state", None])
-def test_the_output_can_be_rotated(tailrace, state):
+def test_the_output_can_be_rotated(tailrace, state, restarted):
     run = Receiver(tailrace, state=state)
     assert run.post(batch(range(9))) == 200
+    if restarted:
+        run.stop()
+        run = Receiver(tailrace, state=state)
     rotated = (tailrace.folder / "out.jsonl").rename(tailrace.folder / "out.jsonl.1")
     assert run.post(rows([9])) == 200
     run.kill()

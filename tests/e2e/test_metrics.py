@@ -121,3 +121,11 @@ def test_a_service_that_is_down_is_the_cause_of_not_being_ready(tailrace):
         assert run.metrics()['tailrace_service_down{service="the sink"}'] == 1
         assert run.get("/healthz")[0] == 200
         run.stop()
+
+
+def test_lag_grows_while_the_sink_stalls(tailrace):
+    tailrace.write("feed.jsonl", rows(range(100_000)))
+    settings = {"sink": {"path": "-"}, "metrics": {"listen": "127.0.0.1:0"}}
+    run = Live(tailrace, {"path": "feed.jsonl"}, limits={"checkpoint_ms": 1}, **settings)
+    run.wait_for(lambda: run.metrics().get("tailrace_lag_seconds", 0) > 0.3)
+    assert run.finish().out == rows(range(100_000))

@@ -258,7 +258,10 @@ def test_a_file_that_the_sink_has_left_is_not_cut(job):
 
 @pytest.mark.parametrize("path", ["out/public.orders.jsonl", "./out/{table}.jsonl", "dead.jsonl"])
 def test_a_trial_cannot_write_where_the_pipeline_does(job, path):
-    top = {"sink": {"path": "out/{table}.jsonl"}, "on_error": {"dead_letter": {"path": "dead.jsonl"}}}
+    top = {
+        "sink": {"path": "out/{table}.jsonl"},
+        "on_error": {"dead_letter": {"path": "dead.jsonl"}},
+    }
     job.run(inserts(1), [], "-o", path, status=MISCONFIGURED, **top).assert_says("own output")
     job.run([], [], "-o", "trial/{table}.jsonl", **top)
 

@@ -94,7 +94,8 @@ class DatabaseShop:
             ALTER TABLE customers ALTER biography SET STORAGE EXTERNAL;
             CREATE TABLE audit (id serial PRIMARY KEY, entry text);
             INSERT INTO orders SELECT n, (%s::text[])[n %% 3 + 1], 0, '{HIDDEN}' || n, '{HIDDEN}c',
-                CASE n %% 3 WHEN 2 THEN '{HIDDEN}' ELSE 'open' END FROM generate_series(1, {rows}) n;
+                CASE n %% 3 WHEN 2 THEN '{HIDDEN}' ELSE 'open' END
+                FROM generate_series(1, {rows}) n;
             INSERT INTO customers SELECT n, 0, '{HIDDEN}' || n,
                 repeat(n || ' ', CASE n %% 20 WHEN 0 THEN 900 ELSE 3 END)
                 FROM generate_series(1, {rows}) n;
@@ -107,7 +108,7 @@ class DatabaseShop:
         """One transaction, which a restart of the database may cut short."""
         try:
             self._database.execute(";".join(self._statement() for _ in range(8)))
-        except (psycopg2.OperationalError, psycopg2.InterfaceError, psycopg2.DatabaseError) as error:
+        except psycopg2.Error as error:
             assert error.pgcode is None or error.pgcode.startswith("57"), error
 
     def tables(self):

@@ -142,7 +142,9 @@ def test_an_oversized_message_is_a_bad_one_and_batches_fit(kafka, service, limit
 def test_nothing_follows_a_message_that_the_broker_refuses(kafka, service, earlier):
     topic = kafka.create_topic()
     out = kafka.create_topic(config={"message.timestamp.before.max.ms": 3_600_000})
-    kafka.produce(topic, [*rows(range(earlier)), Message(b"1", b"{}", timestamp=1), *rows(range(50))])
+    kafka.produce(
+        topic, [*rows(range(earlier)), Message(b"1", b"{}", timestamp=1), *rows(range(50))]
+    )
     reads = source(kafka, topic, **PLAIN_ROWS)
     writes = sink(kafka, out, properties={"batch.num.messages": 1})
     service(pipeline(reads, writes), "--catch-up").finish(FAILED).assert_says(out, "timestamps")
@@ -260,7 +262,9 @@ class TestShardsOnAQueue:
 def test_a_compacted_topic_cannot_take_a_truncate(kafka, service, tailrace):
     out = kafka.create_topic(config={"cleanup.policy": "compact"})
     reads = from_file(tailrace, [ORDERS.truncate(), *inserts(2)])
-    service(pipeline(reads, sink(kafka, out))).finish(FAILED).assert_says("compacted", "on_truncate")
+    service(pipeline(reads, sink(kafka, out))).finish(FAILED).assert_says(
+        "compacted", "on_truncate"
+    )
     sending = pipeline(reads, sink(kafka, out, on_truncate="send"))
     service(sending).finish(FAILED).assert_says("feed.jsonl:1", "compacted")
     service(pipeline(reads, sink(kafka, out, on_truncate="skip"))).finish()
@@ -274,3 +278,16 @@ def test_subtables_that_differ_in_a_dot_get_their_own_topics(kafka, service, tai
     service(pipeline(from_file(tailrace, feed), writes, [SPLIT_BY_STATUS])).finish()
     topics = [f"{prefix}.public.orders-2Fj{middle}doe" for middle in ("-2E", "_")]
     assert [ids(kafka.read(topic)) for topic in topics] == [[0], [1]]
+
+
+def test_a_delete_that_is_too_large_leaves_its_tombstone(kafka, service, tailrace):
+    out = kafka.create_topic()
+    reads = from_file(
+        tailrace, [ORDERS.delete(order(1, notes="x" * 9000)), ORDERS.tombstone(order(1))]
+    )
+    writes = sink(kafka, out, properties={"message.max.bytes": 5000})
+    on_error = {"dead_letter": {"path": "dead.jsonl"}, "keep_raw": False}
+    service(pipeline(reads, writes, [ONLY_PAID], on_error=on_error)).finish().assert_says(
+        "1 dead letter"
+    )
+    assert [(m.key, m.value) for m in kafka.read(out)] == [(b'{"id":1}', None)]

@@ -335,3 +335,32 @@ def test_a_low_wal_level_is_named(pipeline, database):
     finally:
         database.execute("ALTER SYSTEM RESET wal_level")
         database.server.restart()
+
+
+CODES = "CREATE TABLE codes (id int PRIMARY KEY, code int); ALTER TABLE codes REPLICA IDENTITY FULL"
+KEY_BY_CODE = [{"tables": {"include": ["codes"]}}, {"key": {"columns": ["code"]}}]
+
+
+def test_a_row_with_a_null_key_can_be_mended(pipeline, database):
+    database.execute(f"{CODES}; ALTER PUBLICATION feed ADD TABLE codes")
+    pipeline.steps += KEY_BY_CODE
+    pipeline.catch_up()
+    database.execute("INSERT INTO codes VALUES (1, NULL); UPDATE codes SET code = 7")
+    assert pipeline.catch_up(status=FAILED) == []
+    (mended,) = pipeline.catch_up("--skip", pipeline.position_to_skip())
+    assert (mended.op, mended.key, mended.before) == ("c", {"code": 7}, None)
+
+
+def test_a_file_with_half_a_snapshot_cannot_just_be_moved_away(pipeline, database):
+    database.execute(f"{CODES}; ALTER PUBLICATION feed ADD TABLE codes")
+    database.execute("INSERT INTO codes VALUES (1, 1), (2, NULL)")
+    pipeline.steps += KEY_BY_CODE
+    assert brief(pipeline.catch_up(status=FAILED)) == [("r", 1)]
+    pipeline.file.rename(pipeline.file.with_suffix(".1"))
+    pipeline.call("run", "--catch-up", status=MISCONFIGURED).assert_says("is missing")
+
+
+@pytest.mark.parametrize("dsn", ["user=me,password=hush", "postgres://127.0.0.1/db&password=hush"])
+def test_a_password_in_the_wrong_place_is_not_shown(pipeline, dsn):
+    pipeline.source["dsn"] = dsn
+    pipeline.call("check", status=MISCONFIGURED).assert_hides("hush")

@@ -31,7 +31,7 @@ std::string Escape(std::string_view value) {
   bool escapes_dots = value.find_first_not_of('.') == std::string_view::npos;
   std::string escaped;
   for (const char c : value) {
-    if (IsLegal(c) && c != '-' && !(c == '.' && escapes_dots)) {
+    if (IsLegal(c) && c != '-' && (c != '.' || !escapes_dots)) {
       escaped += c;
     } else {
       escaped += fmt::format("-{:02X}", static_cast<unsigned char>(c));

@@ -224,6 +224,8 @@ bool IsWellFormedDsn(const std::string& dsn) {
     if (name == "port" && value.find_first_not_of("0123456789,") != std::string_view::npos) {
       return false;
     }
+    // So does a wrong separator, and the server's errors repeat names.
+    if (name != "password" && value.find("password=") != std::string_view::npos) return false;
     if (is_uri && (name == "host" || name == "dbname") &&
         value.find('@', 1) != std::string_view::npos) {
       return false;

@@ -12,7 +12,12 @@ void RequireValues(const RoutingColumn& column, Batch& batch, Workspace& workspa
       // A delete can go to every shard or subtable, but not to every key.
       column.Doubt(batch.routes[row], /*can_guess=*/false);
     } else if (cells[row].state == Cell::State::kNull) {
-      workspace.FailRow(batch.routes[row], column.name,
+      Route& route = batch.routes[row];
+      if (route.failure == 0 && !route.undecided) {
+        route.null_key = true;
+        route.doubted_by = column.step;
+      }
+      workspace.FailRow(route, column.name,
                         "the `key` step makes it part of the key, but it is NULL");
     }
   }

@@ -46,16 +46,15 @@ root_include = include_directories('.')
 subdir('kernels')
 subdir('src')
 
-if get_option('b_sanitize') != 'none'
-  # In the program itself, so that its symbols take the place of glibc's.
-  cli_sources += files('tests/c11_threads.cpp')
-endif
+# Goes into a sanitized program itself, so that its symbols take the place of glibc's.
+c11_threads = static_library('c11_threads', 'tests/c11_threads.cpp', build_by_default: false)
 
 program = executable(
   'tailrace',
   cli_sources,
   cpp_args: '-DTAILRACE_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [tailrace, cli11, spdlog],
+  link_whole: get_option('b_sanitize') == 'none' ? [] : c11_threads,
   link_depends: [modules['kafka'], modules['kinesis'], modules['postgres']],
   build_rpath: module_build_folder,
   install_rpath: '$ORIGIN/..' / module_folder,

@@ -51,8 +51,9 @@ bool ErrorPolicy::Handle(const BadMessage& message, const DeadLetters& letters) 
   if (letters.sink == nullptr || message.must_stop) return false;
   WriteLetter(message, letters);
   scoreboard_.CountDeadLetter();
+  ++letters_;
   // A flood of them must not flood the log.
-  if (++letters_ <= 8 || std::has_single_bit(letters_)) {
+  if (letters_ <= 8 || std::has_single_bit(letters_)) {
     monitor_.Warn(
         fmt::format("dead letter {} is {}: {}", letters_, message.origin.place, message.What()));
   }

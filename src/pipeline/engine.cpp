@@ -213,15 +213,24 @@ class Engine {
         early[done->sequence % early.size()] = done;
       }
       Chunk& chunk = *std::exchange(slot, nullptr);
-      if (chunk.fault) return Record(FailureOf(chunk.fault, Failure::Kind::kSourceOutage));
-      delivery_.Begin();
-      sequencer_.Accept(chunk);
-      if (chunk.input.error_may_pass)
-        return Record({Failure::Kind::kSourceOutage, chunk.input.error});
-      if (chunk.input.last) return;
-      delivery_.Passed(chunk.input);
+      if (!Accept(chunk)) return;
       Recycle(chunk);
     }
+  }
+
+  // False if no more follow.
+  bool Accept(const Chunk& chunk) {
+    if (chunk.fault) {
+      Record(FailureOf(chunk.fault, Failure::Kind::kSourceOutage));
+      return false;
+    }
+    const Input& input = chunk.input;
+    delivery_.Begin();
+    sequencer_.Accept(chunk);
+    if (input.error_may_pass) Record({Failure::Kind::kSourceOutage, input.error});
+    if (input.error_may_pass || input.last) return false;
+    delivery_.Passed(input);
+    return true;
   }
 
   Chunk* AwaitDone() {

@@ -160,18 +160,18 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
   const SourceType::Traits from = wiring_.source().traits();
   TakenFiles taken = wiring_.ProtectedFiles(document_);
   if (const std::optional<FileIdentity> input = source.identity()) taken[*input] = "the input";
+  bool keeps_content = from.live && !wiring_.is_trial();
   if (state_) {
-    // A file that the sinks have ceased to write is the user's again.
-    std::erase_if(state_->lengths().synced,
-                  [&](const auto& file) { return !settings_.CanWrite(file.first); });
+    // A file that the sinks have ceased to write is the user's again. It may only have moved, so
+    // whatever the sinks find in its stead is not replaced.
+    keeps_content |= std::erase_if(state_->lengths().synced, [&](const auto& file) {
+                       return !settings_.CanWrite(file.first);
+                     }) > 0;
     state_->lengths().CutBack(options_.accept_changes, monitor_);
   }
-  const SinkContext context{runtime_,
-                            state_ ? state_->path() : std::filesystem::path(),
-                            taken,
-                            settings_.limits.open_files,
-                            /*keeps_content=*/from.live && !wiring_.is_trial(),
-                            state_ ? &state_->lengths() : nullptr};
+  const SinkContext context{runtime_,      state_ ? state_->path() : std::filesystem::path(),
+                            taken,         settings_.limits.open_files,
+                            keeps_content, state_ ? &state_->lengths() : nullptr};
   SinkContext letter_context = context;
   letter_context.for_dead_letters = true;
   const std::unique_ptr<Sink> sink = Open(wiring_.sink(), context, kSink);

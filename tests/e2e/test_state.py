@@ -271,3 +271,10 @@ def test_a_line_that_is_still_being_written_is_no_dead_letter(job):
     job.run(feed[:-30], on_error=on_error, status=FAILED).assert_says("feed.jsonl:2", "cut off")
     job.run(feed[-30:], on_error=on_error)
     assert job.view("id") == [(1,), (2,)]
+
+
+def test_an_output_that_moves_with_the_sinks_path_is_kept(job):
+    job.run(inserts(1))
+    job.output = job.output.rename(job.output.with_name("moved.jsonl"))
+    job.run([ORDERS.insert(order(2))], sink={"path": "moved.jsonl", "framing": "record"})
+    assert job.view("id") == [(1,), (2,)]

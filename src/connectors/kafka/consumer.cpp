@@ -1,9 +1,6 @@
 #include "connectors/kafka/consumer.h"
 
-#include <poll.h>
 #include <sys/eventfd.h>
-
-#include <array>
 
 #include "base/fail.h"
 
@@ -47,14 +44,12 @@ bool EndsMembership(Code code) {
 }  // namespace
 
 Consumer::Consumer(const ClientSettings& settings, const std::string& group, const Runtime& runtime)
-    : wake_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      client_(RD_KAFKA_CONSUMER, settings, Defaults(group), runtime, *this),
+    : client_(RD_KAFKA_CONSUMER, settings, Defaults(group), runtime, *this),
       events_(rd_kafka_queue_get_main(client_.get())),
       group_events_(rd_kafka_queue_get_consumer(client_.get())),
       messages_(rd_kafka_queue_new(client_.get())),
       half_queue_{client_.Number("queued.max.messages.kbytes") * 1024 / 2,
                   client_.Number("queued.min.messages") / 2} {
-  if (!wake_.is_open()) Fail("cannot create an event descriptor: {}", SystemCause());
   const eventfd_t one = 1;
   for (const Queue* queue : {&events_, &group_events_, &messages_}) {
     rd_kafka_queue_io_event_enable(queue->get(), wake_.descriptor(), &one, sizeof(one));
@@ -203,14 +198,11 @@ void Consumer::RouseFetchers() {
 }
 
 void Consumer::Wait(std::chrono::milliseconds longest) {
-  std::array watched = {pollfd{wake_.descriptor(), POLLIN, 0},
-                        pollfd{client_.runtime().stop.descriptor(), POLLIN, 0}};
-  ::poll(watched.data(), watched.size(), static_cast<int>(longest.count()));
-  eventfd_t count = 0;
-  ::eventfd_read(wake_.descriptor(), &count);
+  AwaitReadable({wake_.descriptor(), client_.runtime().stop.descriptor()}, longest);
+  wake_.Clear();
 }
 
-void Consumer::Wake() const { ::eventfd_write(wake_.descriptor(), 1); }
+void Consumer::Wake() const { wake_.Ring(); }
 
 bool Consumer::FindCommitted(PartitionList& partitions) {
   if (partitions.empty()) return true;

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "base/file.h"
+#include "base/wakeup.h"
 #include "connectors/kafka/client.h"
 #include "connectors/kafka/group_offsets.h"
 
@@ -66,7 +66,7 @@ class Consumer final : private Client::Listener {
   void RouseFetchers();
   [[nodiscard]] Code TryCommit(const PartitionList& offsets);
 
-  File wake_;
+  Wakeup wake_;
   std::optional<Rebalance> rebalance_;
   std::atomic<bool> lost_ = false;
   bool subscribed_ = false;

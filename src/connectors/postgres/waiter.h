@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/stop_signal.h"
+#include "base/wakeup.h"
 #include "service/runtime.h"
 
 namespace tailrace::postgres {
@@ -25,14 +26,12 @@ class Waiter {
   static constexpr std::chrono::milliseconds kTurn{500};
   static constexpr int kNoSocket = -1;
 
-  explicit Waiter(const StopSignal& stop) : stop_(stop) {
-    if (!wake_.is_open()) Fail("cannot create an event descriptor: {}", SystemCause());
-  }
+  explicit Waiter(const StopSignal& stop) : stop_(stop) {}
 
   void BeforeEachWait(std::function<void()> chore) { chore_ = std::move(chore); }
 
   // These two are safe from any thread.
-  void Wake() const { ::eventfd_write(wake_.descriptor(), 1); }
+  void Wake() const { wake_.Ring(); }
   void Abandon() { abandoned_.Raise(); }
 
   void ThrowIfInterrupted() const {
@@ -48,14 +47,14 @@ class Waiter {
                                       {abandoned_.descriptor(), POLLIN, 0}}};
     ::poll(watched.data(), watched.size(), static_cast<int>(time.count()));
     ThrowIfInterrupted();
-    if (eventfd_t count = 0; watched[1].revents != 0) ::eventfd_read(wake_.descriptor(), &count);
+    if (watched[1].revents != 0) wake_.Clear();
     return watched[0].revents != 0;
   }
 
  private:
   const StopSignal& stop_;
   StopSignal abandoned_;
-  File wake_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  Wakeup wake_;
   std::function<void()> chore_;
 };
 

@@ -58,6 +58,9 @@ declare -A packages=(
     postgresql has_postgres
     python3-venv has_module ensurepip
     time has_command time"
+  [fuzz]="
+    clang-19 has_command clang++-19
+    libclang-rt-19-dev has_libfuzzer"
   [lint]="
     clang-format-19 has_command clang-format-19
     clang-tidy-19 has_command clang-tidy-19
@@ -68,6 +71,7 @@ declare -A packages=(
 has_command() { type -P "$1"; }
 has_library() { pkg-config --exists "$1"; }
 has_module() { "$python" -c "import $1"; }
+has_libfuzzer() { find "$(clang++-19 -print-resource-dir)/" -name 'libclang_rt.fuzzer*' | grep .; }
 
 # Debian keeps the server's programs off PATH.
 has_postgres() { compgen -G '/usr/lib/postgresql/*/bin/initdb' || has_command initdb; }

@@ -1,0 +1,25 @@
+# Each target is NAME.cpp and seeds/NAME, with the connectors' modules that it calls.
+fuzz_targets = {
+  'filter': [],
+  'json': [],
+  'messages': ['kafka'],
+  'pgoutput': ['postgres'],
+  'state': ['postgres'],
+}
+
+# tools/fuzz builds them for libFuzzer. Here they are modules, through which the seeds are replayed.
+replay = executable('replay', 'replay.cpp', dependencies: tailrace)
+foreach name, connectors : fuzz_targets
+  objects = []
+  foreach connector : connectors
+    objects += modules[connector].extract_all_objects(recursive: false)
+  endforeach
+  target = shared_module(
+    name,
+    name + '.cpp',
+    objects: objects,
+    include_directories: [source_include, root_include],
+    dependencies: [libraries, libpq, rdkafka],
+  )
+  test('fuzz-' + name, replay, args: [target, meson.current_source_dir() / 'seeds' / name], suite: 'unit')
+endforeach

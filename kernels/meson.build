@@ -10,6 +10,7 @@ kernels_library = static_library(
     'json_utf8.cpp',
     'murmur2.cpp',
     'predicate.cpp',
+    'quoting.cpp',
     'shape_match.cpp',
     'shape_trie.cpp',
     'shard.cpp',

@@ -1,8 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+
+namespace tailrace {
+class Buffer;
+}
 
 namespace tailrace::json {
 
@@ -10,6 +15,10 @@ namespace tailrace::json {
 // returns its end. Half a surrogate pair is valid JSON, and gets the three bytes of its number.
 char* Unescape(std::string_view escaped, char* out);
 [[nodiscard]] std::string Unescape(std::string_view escaped);
+// Takes the string at the front of text that has not been validated, and writes what it stands for.
+// `out` has room for all of the text. Nothing, with `text` at the mistake, if it is malformed.
+// It need not be UTF-8.
+[[nodiscard]] std::optional<std::string_view> TakeString(std::string_view& text, char* out);
 
 enum class Escaping : uint8_t {
   kMinimal,
@@ -25,6 +34,7 @@ void AppendEscaped(std::string_view text, std::string& out, Escaping style = Esc
 }
 
 [[nodiscard]] std::string Quote(std::string_view text);
+void AppendQuoted(std::string_view text, Buffer& out);
 
 // Writes at most four bytes and returns their end.
 char* EncodeUtf8(char32_t code, char* out);

@@ -1,0 +1,229 @@
+#include "kernels/quoting.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/quoting.cpp"
+#include <hwy/foreach_target.h>  // Must come before highway.h.
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tailrace::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// A block has a bit for each byte in a word, and is rearranged in groups by a table of shuffles.
+constexpr size_t kBlock = 64;
+constexpr size_t kGroup = 8;
+constexpr uint8_t kInserted = kGroup;  // The index of the byte that is not from the group.
+
+using Shuffle = std::array<uint8_t, 2 * kGroup>;
+
+// For each choice of a group's bytes: without them, or with another byte before each.
+constexpr std::array<Shuffle, 256> Shuffles(bool inserts) {
+  std::array<Shuffle, 256> shuffles{};
+  for (size_t chosen = 0; chosen < shuffles.size(); ++chosen) {
+    size_t size = 0;
+    for (uint8_t byte = 0; byte < kGroup; ++byte) {
+      const bool is_chosen = (chosen >> byte & 1) != 0;
+      if (is_chosen && inserts) shuffles[chosen][size++] = kInserted;
+      if (!is_chosen || inserts) shuffles[chosen][size++] = byte;
+    }
+  }
+  return shuffles;
+}
+
+alignas(16) constexpr auto kDrops = Shuffles(false);
+alignas(16) constexpr auto kInserts = Shuffles(true);
+
+const uint8_t* Bytes(const char* text) { return reinterpret_cast<const uint8_t*>(text); }
+
+template <size_t kWritten>
+HWY_INLINE void Rearrange(const char* group, char inserted, const Shuffle& shuffle, char* out) {
+#if HWY_TARGET == HWY_SCALAR
+  for (size_t i = 0; i < kWritten; ++i) out[i] = shuffle[i] < kGroup ? group[shuffle[i]] : inserted;
+#else
+  const hn::Full128<uint8_t> d;
+  const hn::Half<decltype(d)> half;
+  const auto bytes = hn::Combine(d, hn::Set(half, inserted), hn::LoadU(half, Bytes(group)));
+  const auto result = hn::TableLookupBytes(bytes, hn::Load(d, shuffle.data()));
+  if constexpr (kWritten == kGroup) {
+    hn::StoreU(hn::LowerHalf(half, result), half, reinterpret_cast<uint8_t*>(out));
+  } else {
+    hn::StoreU(result, d, reinterpret_cast<uint8_t*>(out));
+  }
+#endif
+}
+
+// The bytes that equal `byte` once they are masked.
+
+HWY_INLINE uint64_t BitsOf(const char* block, uint8_t byte, uint8_t mask = 0xff) {
+  const hn::CappedTag<uint8_t, kBlock> d;
+  uint64_t bits = 0;
+  for (size_t at = 0; at < kBlock; at += hn::Lanes(d)) {
+    const auto bytes = hn::And(hn::LoadU(d, Bytes(block + at)), hn::Set(d, mask));
+    uint64_t found = 0;
+    hn::StoreMaskBits(d, hn::Eq(bytes, hn::Set(d, byte)), reinterpret_cast<uint8_t*>(&found));
+    bits |= found << at;
+  }
+  return bits;
+}
+
+HWY_INLINE uint64_t Controls(const char* block) { return BitsOf(block, 0, 0xe0); }
+
+HWY_INLINE uint64_t FirstBits(size_t count) {
+  return count >= kBlock ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+}
+
+// These two write the whole block, and return the end of what its first `size` bytes became.
+HWY_INLINE char* Drop(const char* block, uint64_t chosen, size_t size, char* out) {
+  char* next = out;
+  for (size_t at = 0; at < kBlock; at += kGroup) {
+    const auto group = static_cast<uint8_t>(chosen >> at);
+    Rearrange<kGroup>(block + at, 0, kDrops[group], next);
+    next += kGroup - std::popcount(group);
+  }
+  return out + size - std::popcount(chosen & FirstBits(size));
+}
+
+HWY_INLINE char* Insert(const char* block, uint64_t chosen, char inserted, size_t size, char* out) {
+  char* next = out;
+  for (size_t at = 0; at < kBlock; at += kGroup) {
+    const auto group = static_cast<uint8_t>(chosen >> at);
+    Rearrange<2 * kGroup>(block + at, inserted, kInserts[group], next);
+    next += kGroup + std::popcount(group);
+  }
+  return out + size + std::popcount(chosen & FirstBits(size));
+}
+
+// The first, third and so on of each run of backslashes. A carry clears the runs that start on an
+// even bit, which tells them from the others.
+HWY_INLINE uint64_t EscapeStarts(uint64_t backslashes) {
+  constexpr uint64_t kEven = 0x5555'5555'5555'5555;
+  const uint64_t run_starts = backslashes & ~(backslashes << 1);
+  const uint64_t odd_runs = backslashes & (backslashes + (run_starts & kEven));
+  return backslashes & (odd_runs ^ kEven);
+}
+
+// The end of a text that is not padded. Its zeros are control characters, so they stop a kernel.
+struct LastBlock {
+  alignas(kBlock) std::array<char, kBlock> bytes{};
+
+  LastBlock(const char* first, const char* end) { std::copy(first, end, bytes.data()); }
+};
+
+// Returns how many bytes it took. `open` is 1 between blocks if an escape spans them.
+HWY_INLINE size_t UnescapeBlock(const char* block, uint64_t& open, char*& out) {
+  const uint64_t quotes = BitsOf(block, '"');
+  const uint64_t backslashes = BitsOf(block, '\\');
+  const uint64_t starts = EscapeStarts(backslashes & ~open);
+  const uint64_t escaped = starts << 1 | open;
+  const uint64_t stops =
+      (quotes & ~escaped) | (escaped & ~(quotes | backslashes)) | Controls(block);
+  if (HWY_LIKELY(stops == 0)) {
+    open = starts >> (kBlock - 1);
+    out = Drop(block, starts, kBlock, out);
+    return kBlock;
+  }
+  const size_t size = std::countr_zero(stops);
+  open = escaped >> size & 1;
+  out = Drop(block, starts, size, out);
+  return size;
+}
+
+Progress Unescape(std::string_view text, char* out) {
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  uint64_t open = 0;
+  for (; static_cast<size_t>(end - at) >= kBlock; at += kBlock) {
+    const size_t size = UnescapeBlock(at, open, out);
+    if (size < kBlock) return {at + size - open, out};
+  }
+  std::array<char, kBlock> last;  // NOLINT(*-member-init): written before it is read.
+  char* last_end = last.data();
+  at += UnescapeBlock(LastBlock(at, end).bytes.data(), open, last_end);
+  return {at - open, std::copy(last.data(), last_end, out)};
+}
+
+HWY_INLINE size_t EscapeBlock(const char* block, char*& out) {
+  const uint64_t chosen = BitsOf(block, '"') | BitsOf(block, '\\');
+  const size_t size = std::countr_zero(Controls(block) | BitsOf(block, 0xed));
+  out = Insert(block, chosen, '\\', size, out);
+  return size;
+}
+
+Progress Escape(std::string_view text, char* out) {
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  for (; static_cast<size_t>(end - at) >= kBlock; at += kBlock) {
+    const size_t size = EscapeBlock(at, out);
+    if (size < kBlock) return {at + size, out};
+  }
+  at += EscapeBlock(LastBlock(at, end).bytes.data(), out);
+  return {at, out};
+}
+
+// Copies the cell as it is, and returns whether it may stay so.
+HWY_INLINE bool CopyPlain(std::string_view cell, char separator, char* out) {
+  const hn::CappedTag<uint8_t, 32> d;
+  for (size_t at = 0; at < cell.size(); at += hn::Lanes(d)) {
+    const auto bytes = hn::LoadU(d, Bytes(cell.data() + at));
+    hn::StoreU(bytes, d, reinterpret_cast<uint8_t*>(out + at));
+    const auto marks = hn::Or(hn::Eq(bytes, hn::Set(d, separator)), hn::Eq(bytes, hn::Set(d, '"')));
+    const auto breaks = hn::Or(hn::Eq(bytes, hn::Set(d, '\n')), hn::Eq(bytes, hn::Set(d, '\r')));
+    // With no match it is the largest number.
+    const auto found = static_cast<size_t>(hn::FindFirstTrue(d, hn::Or(marks, breaks)));
+    if (found < cell.size() - at) return false;
+  }
+  return !cell.empty() || cell.data() == nullptr;
+}
+
+char* WriteRecord(std::span<const std::string_view> cells, char separator, char* out) {
+  for (const std::string_view cell : cells) {
+    if (HWY_LIKELY(CopyPlain(cell, separator, out))) {
+      out += cell.size();
+    } else {
+      *out++ = '"';
+      for (size_t at = 0; at < cell.size(); at += kBlock) {
+        const char* block = cell.data() + at;
+        out = Insert(block, BitsOf(block, '"'), '"', std::min(cell.size() - at, kBlock), out);
+      }
+      *out++ = '"';
+    }
+    *out++ = separator;
+  }
+  out[-1] = '\n';
+  return out;
+}
+
+}  // namespace
+}  // namespace tailrace::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tailrace::kernels {
+
+HWY_EXPORT(Escape);
+HWY_EXPORT(Unescape);
+HWY_EXPORT(WriteRecord);
+
+Progress UnescapeQuotes(std::string_view text, char* out) {
+  return HWY_DYNAMIC_DISPATCH(Unescape)(text, out);
+}
+
+Progress EscapeQuotes(std::string_view text, char* out) {
+  return HWY_DYNAMIC_DISPATCH(Escape)(text, out);
+}
+
+char* WriteCsvRecord(std::span<const std::string_view> cells, char separator, char* out) {
+  return HWY_DYNAMIC_DISPATCH(WriteRecord)(cells, separator, out);
+}
+
+}  // namespace tailrace::kernels
+#endif

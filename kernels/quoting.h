@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+// For text that is dense with quotes, such as JSON inside a string. A quote costs no branch.
+
+namespace tailrace::kernels {
+
+struct Progress {
+  const char* read;
+  char* written;
+};
+
+// Copies the inside of a JSON string, with \" and \\ as what they stand for. Stops at any other
+// escape, a bare quote or a control character. `out` has room for the text. Neither is padded.
+[[nodiscard]] Progress UnescapeQuotes(std::string_view text, char* out);
+
+// Copies the text with a backslash before each quote and backslash. Stops at a control character,
+// and at 0xed, which may start half a surrogate pair. Only `out` is padded, after twice the size.
+[[nodiscard]] Progress EscapeQuotes(std::string_view text, char* out);
+
+// Writes one record of RFC 4180 with its line feed, and returns its end. A cell with no data is
+// NULL, and the others are padded. There is at least one. `out` is padded, after twice their size
+// and three bytes for each.
+[[nodiscard]] char* WriteCsvRecord(std::span<const std::string_view> cells, char separator,
+                                   char* out);
+
+}  // namespace tailrace::kernels

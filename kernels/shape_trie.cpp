@@ -16,7 +16,8 @@ uint32_t ShapeTrie::Add(std::string_view shape, uint32_t number) {
     const auto shared =
         static_cast<uint32_t>(std::ranges::mismatch(text, shape).in1 - text.begin());
     shape.remove_prefix(shared);
-    if (shape.empty()) return node.next;
+    const bool ends_here = shared == node.size && node.then == Node::Then::kEnd;
+    if (shape.empty() || ends_here) return shape.empty() && ends_here ? node.next : kNoShape;
 
     const char label = shape.front();
     if (shared < node.size || (node.has_hole() && node.hole != label)) {

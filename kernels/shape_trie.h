@@ -85,7 +85,9 @@ class ShapeTrie {
     char label;
   };
 
-  // `shape` ends with its only line feed. Returns `number`, or the one that it already has.
+  // `shape` is a line with its line feed, or a piece of one that ends with a bracket or a hole for
+  // one. Returns `number`, or the one that it already has, or kNoShape if it is the start of
+  // another shape or another is the start of it.
   uint32_t Add(std::string_view shape, uint32_t number);
 
   // Matches the line at `input + offset`, and returns its shape's number or kNoShape. It may miss

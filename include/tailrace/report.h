@@ -40,6 +40,7 @@ struct Summary {
   std::vector<StepSummary> steps;
   std::vector<std::string> unmatched_rules;
   std::vector<std::string> removed_members;  // Undocumented ones, which could repeat hidden data.
+  std::vector<std::string> left_out;         // Kinds of message that the sink's format lacks.
   std::optional<std::string> error;          // Why it stopped early. All before was delivered.
 };
 

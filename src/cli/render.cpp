@@ -73,6 +73,10 @@ std::string Remarks(const Summary& summary) {
   for (const std::string& rule : summary.unmatched_rules) {
     text += fmt::format("warning: {}\n", rule);
   }
+  if (!summary.left_out.empty()) {
+    text += fmt::format("note: left out, since the sink's format has none: {}\n",
+                        fmt::join(summary.left_out, ", "));
+  }
   if (!summary.removed_members.empty()) {
     text += fmt::format(
         "note: removed, since they could repeat hidden data: {}\n"

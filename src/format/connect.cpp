@@ -10,6 +10,7 @@ namespace tailrace::connect {
 namespace {
 
 using Kind = Type::Kind;
+using Variety = Type::Variety;
 
 struct NamedType {
   std::string_view name;
@@ -21,7 +22,7 @@ constexpr std::string_view kDecimal = "org.apache.kafka.connect.data.Decimal";
 constexpr auto kLogicalTypes = std::to_array<NamedType>({
     {"org.apache.kafka.connect.data.Date", {Kind::kDate}},
     {"org.apache.kafka.connect.data.Time", {Kind::kTimeOfDay, 3}},
-    {"org.apache.kafka.connect.data.Timestamp", {Kind::kTimestamp, 3}},
+    {"org.apache.kafka.connect.data.Timestamp", {Kind::kTimestamp, Variety::kLocal, 3}},
     {"io.debezium.data.VariableScaleDecimal", {Kind::kNumber}},
     {"io.debezium.data.Json", {Kind::kJsonInText}},
     {"io.debezium.time.Date", {Kind::kDate}},
@@ -29,13 +30,24 @@ constexpr auto kLogicalTypes = std::to_array<NamedType>({
     {"io.debezium.time.Time", {Kind::kTimeOfDay, 3}},
     {"io.debezium.time.MicroTime", {Kind::kTimeOfDay, 6}},
     {"io.debezium.time.NanoTime", {Kind::kTimeOfDay, 9}},
-    {"io.debezium.time.Timestamp", {Kind::kTimestamp, 3}},
-    {"io.debezium.time.MicroTimestamp", {Kind::kTimestamp, 6}},
-    {"io.debezium.time.NanoTimestamp", {Kind::kTimestamp, 9}},
+    {"io.debezium.time.Timestamp", {Kind::kTimestamp, Variety::kLocal, 3}},
+    {"io.debezium.time.MicroTimestamp", {Kind::kTimestamp, Variety::kLocal, 6}},
+    {"io.debezium.time.NanoTimestamp", {Kind::kTimestamp, Variety::kLocal, 9}},
     {"io.debezium.time.IsoTimestamp", {Kind::kTimestamp, Type::kNoUnit}},
     {"io.debezium.time.ZonedTimestamp", {Kind::kTimestamp, Type::kNoUnit}},
     {"io.debezium.time.MicroDuration", {Kind::kInterval, 6}},
     {"io.debezium.time.NanoDuration", {Kind::kInterval, 9}},
+});
+
+constexpr auto kNumbers = std::to_array<NamedType>({
+    {"int8", {Kind::kNumber, Variety::kInt16}},
+    {"int16", {Kind::kNumber, Variety::kInt16}},
+    {"int32", {Kind::kNumber, Variety::kInt32}},
+    {"int64", {Kind::kNumber, Variety::kInt64}},
+    {"float", {Kind::kNumber, Variety::kReal}},
+    {"float32", {Kind::kNumber, Variety::kReal}},
+    {"float64", {Kind::kNumber, Variety::kDouble}},
+    {"double", {Kind::kNumber, Variety::kDouble}},
 });
 
 int32_t ScaleOf(const Field& field) {
@@ -93,9 +105,8 @@ Type Field::type() const {
   if (physical == "boolean") return {Kind::kBoolean};
   if (physical == "array") return ArrayOf({json::Object(schema["items"]), name});
   if (physical == "map" || physical == "struct") return {Kind::kJson};
-  const bool number =
-      physical.starts_with("int") || physical.starts_with("float") || physical == "double";
-  return {number ? Kind::kNumber : Kind::kUnknown};
+  const auto* number = std::ranges::find(kNumbers, physical, &NamedType::name);
+  return number != kNumbers.end() ? number->type : Type();
 }
 
 std::string Field::Filler() const {
@@ -133,6 +144,11 @@ std::vector<Field> FieldsOf(const json::Node& struct_schema) {
 const Field* Find(const std::vector<Field>& fields, std::string_view name) {
   const auto field = std::ranges::find(fields, name, &Field::name);
   return field == fields.end() ? nullptr : &*field;
+}
+
+std::string FillerFor(const Field& field, const Projection::Output& column) {
+  const std::string filler = field.Filler();
+  return column.rewritten && filler != "null" ? R"("")" : filler;
 }
 
 void WriteColumn(Encoding& out, const json::Object& field, const Projection::Output& column) {

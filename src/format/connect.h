@@ -88,6 +88,9 @@ void WriteStruct(Encoding& out, const json::Node& schema, std::string_view suffi
   });
 }
 
+// What stands for a column, as it is after the steps, in a row that does not know it.
+[[nodiscard]] std::string FillerFor(const Field& field, const Projection::Output& column);
+
 // Writes a column's schema as it is after the steps.
 void WriteColumn(Encoding& out, const json::Object& field, const Projection::Output& column);
 // The same for a struct of columns.

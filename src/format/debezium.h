@@ -5,17 +5,13 @@
 #include <string_view>
 
 #include "format/connect.h"
+#include "format/envelope.h"
 #include "format/format.h"
 #include "format/members.h"
 
 // What Debezium's decoder and encoder both know of its envelope.
 
 namespace tailrace::debezium {
-
-template <typename... Name>
-constexpr auto Names(Name... names) {
-  return std::array{std::string_view(names)...};
-}
 
 inline constexpr auto kTimes = Names("ts_ms", "ts_us", "ts_ns");
 
@@ -51,10 +47,6 @@ inline constexpr Members kCollection = {"data_collections.", kCollectionParts, k
   return source_member.name == "query" || source_member.name == "redo_sql";
 }
 
-[[nodiscard]] inline const Members& EnvelopeOf(Schema::Coverage coverage) {
-  return coverage == Schema::Coverage::kOpaque ? kDocumentEnvelope : kEnvelope;
-}
-
 [[nodiscard]] connect::Wrapped Unwrap(const json::Node& value);
 
 // The members of a source block that name the table. Either may be absent.
@@ -67,7 +59,29 @@ struct TableMembers {
   json::Node table;
 };
 
+[[nodiscard]] Operation OperationOf(const json::Node& op);
+void RequireScalar(const json::Node& member);
+[[noreturn]] void FailWithoutKey();
+
+// An event's "op" and the stand-in for a value that was not sent, as JSON.
+[[nodiscard]] std::string_view LetterOf(const Encoding& out);
+[[nodiscard]] std::string_view PlaceholderFor(Type type);
+
 [[nodiscard]] Change Describe(Layout& layout);
-void Encode(Encoding& out);
+void Edit(Encoding& out);
+void Build(Encoding& out);
+
+constexpr Format Dialect(Change (*describe)(Layout&), void (*edit)(Encoding&)) {
+  return {.name = "debezium",
+          .describe = describe,
+          .edit = edit,
+          .build = Build,
+          .style = {.json_in_text = true},
+          .unsent = Format::Unsent::kPlaceholder,
+          .has_tombstones = true,
+          .has_ddl = true,
+          .has_logical_messages = true,
+          .is_connect = true};
+}
 
 }  // namespace tailrace::debezium

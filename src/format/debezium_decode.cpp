@@ -2,6 +2,8 @@
 
 #include "base/fail.h"
 #include "format/debezium.h"
+#include "format/flattened.h"
+#include "format/mongodb.h"
 
 namespace tailrace {
 namespace debezium {
@@ -15,29 +17,13 @@ bool HasOnly(const json::Object& object, const Members& documented) {
   });
 }
 
-void RequireScalar(const json::Node& member) {
-  if (member.is_nested()) Fail("{} must not be an array or object", Quoted(member.name));
-}
-
-json::Object OptionalObject(const json::Node& member) {
-  if (member.has_value() && !member.is_object()) {
-    Fail("{} must be an object or null", Quoted(member.name));
-  }
-  return json::Object(member);
-}
-
-Operation OperationOf(const json::Node& op) {
-  const std::string letter = op.Text();
-  if (letter == "c" || letter == "r") return Operation::kInsert;
-  if (letter == "u") return Operation::kUpdate;
-  if (letter == "d") return Operation::kDelete;
-  if (letter == "t") return Operation::kTruncate;
-  if (letter == "m") return Operation::kStatement;
-  Fail("\"op\" must be c, r, u, d, t or m");
-}
-
-json::Object DescribeSource(const json::Node& node, Exemplar& exemplar) {
+json::Object DescribeSource(const json::Node& node, Layout& layout) {
+  Exemplar& exemplar = layout.exemplar;
   json::Object source = OptionalObject(node);
+  layout.provenance.time = source["ts_ms"];
+  layout.provenance.time_type = {Type::Kind::kTimestamp, 3};
+  layout.provenance.transaction = source["txId"];
+  layout.provenance.lsn = source["lsn"];
   kSource.MarkHoles(source, exemplar);
   for (const json::Node& member : source.members()) {
     if (IsStatementText(member)) {
@@ -63,12 +49,22 @@ Change DescribeMarker(const json::Object& payload, Exemplar& exemplar) {
   return {Operation::kMarker};
 }
 
-Change DescribeStatement(const json::Object& payload, Exemplar& exemplar) {
-  DescribeSource(payload["source"], exemplar);
+Change DescribeStatement(const json::Object& payload, Layout& layout) {
+  const json::Object source = DescribeSource(payload["source"], layout);
+  const json::Object message(payload["message"]);
+  for (const json::Node& member : message.members()) layout.exemplar.MarkHole(member);
+  Provenance& provenance = layout.provenance;
+  provenance.statement =
+      payload["op"].exists() ? Provenance::Statement::kLogicalMessage : Provenance::Statement::kDdl;
+  provenance.table = TableMembers(source).Name();
+  provenance.text = payload["op"].exists() ? message["content"] : payload["ddl"];
+  provenance.prefix = message["prefix"];
   for (const json::Node& member : payload.members()) {
     // Table names stay constants, since a rename rewrites them.
+    if (member.name == "message" && member.is_object()) continue;
     if (member.name != "source" && member.name != "op" && member.name != "tableChanges") {
-      exemplar.MarkHole(member);
+      layout.exemplar.MarkHole(
+          member, member.name == "message" ? kSource.KindsLike(member) : kernels::kAnyHole);
     }
   }
   return {Operation::kStatement};
@@ -85,7 +81,7 @@ Change DescribeWithoutOp(const json::Object& payload, Layout& layout) {
   }
   if ((payload["source"].is_object() || payload["databaseName"].exists()) &&
       (payload["ddl"].exists() || payload["tableChanges"].exists())) {
-    return DescribeStatement(payload, layout.exemplar);
+    return DescribeStatement(payload, layout);
   }
   if (payload["ts_ms"].exists() && !payload["status"].exists() &&
       (HasOnly(payload, {"", {}, kTimes}) || layout.topic.starts_with("__debezium-heartbeat"))) {
@@ -95,7 +91,8 @@ Change DescribeWithoutOp(const json::Object& payload, Layout& layout) {
                          (payload["key"].exists() || payload["table"].exists());
   Fail("the message has no \"op\", so it is not a Debezium change. {}",
        is_record ? "It looks like a record: set framing: record on the source"
-                 : "For plain rows, set format: json on the source");
+                 : "For plain rows, set format: json on the source, and for flattened ones, "
+                   "flattened: true");
 }
 
 // An image that the operation has no use for gives no columns, and no step lets it through.
@@ -122,10 +119,7 @@ json::Node RowSchemaOf(const json::Node& envelope_schema) {
 
 void DescribeRows(const json::Object& payload, Change& change, Layout& layout) {
   if (change.coverage == Coverage::kOpaque) {
-    for (const std::string_view name :
-         {"before", "after", "patch", "filter", "updateDescription"}) {
-      layout.exemplar.MarkHole(payload[name]);
-    }
+    mongodb::DescribeRows(payload, change, layout);
     return;
   }
   change.before = DescribeImage(payload["before"], HasOldRow(change.operation), layout.exemplar);
@@ -140,6 +134,20 @@ void DescribeRows(const json::Object& payload, Change& change, Layout& layout) {
 }
 
 }  // namespace
+
+void RequireScalar(const json::Node& member) {
+  if (member.is_nested()) Fail("{} must not be an array or object", Quoted(member.name));
+}
+
+Operation OperationOf(const json::Node& op) {
+  const std::string letter = op.Text();
+  if (letter == "c" || letter == "r") return Operation::kInsert;
+  if (letter == "u") return Operation::kUpdate;
+  if (letter == "d") return Operation::kDelete;
+  if (letter == "t") return Operation::kTruncate;
+  if (letter == "m") return Operation::kStatement;
+  Fail("\"op\" must be c, r, u, d, t or m");
+}
 
 connect::Wrapped Unwrap(const json::Node& value) {
   const json::Object object(value);
@@ -158,6 +166,11 @@ std::optional<TableName> TableMembers::Name() const {
 
 Change Describe(Layout& layout) {
   const connect::Wrapped value = Unwrap(layout.value);
+  const json::Object payload(value.payload);
+  const bool has_envelope = payload["op"].exists() && payload["source"].is_object();
+  if (!has_envelope && (flattened::Shows(value, payload) || flattened::Shows({}, value.wrapper))) {
+    return flattened::Describe(layout);
+  }
   connect::kWrapper.MarkHoles(value.wrapper, layout.exemplar);
   if (value.payload.is_null()) {
     if (value.wrapper.members().size() > 2) {
@@ -166,19 +179,19 @@ Change Describe(Layout& layout) {
     return {.operation = Operation::kTombstone, .coverage = Coverage::kPartial};
   }
   if (!value.payload.is_object()) Fail("a Debezium message must be a JSON object or null");
-  const json::Object payload(value.payload);
   if (!payload["op"].exists()) return DescribeWithoutOp(payload, layout);
 
   Change change{OperationOf(payload["op"])};
-  if (change.operation == Operation::kStatement) return DescribeStatement(payload, layout.exemplar);
-  const json::Object source = DescribeSource(payload["source"], layout.exemplar);
+  if (change.operation == Operation::kStatement) return DescribeStatement(payload, layout);
+  const json::Object source = DescribeSource(payload["source"], layout);
+  layout.provenance.snapshot = payload["op"].Text() == "r";
   const std::string connector = source["connector"].Text();
   change.table = TableMembers(source).Name();
   change.old_rows_hold_filler = connector.starts_with("postgres") || connector == "yugabytedb";
   if (connector == "mongodb") change.coverage = Coverage::kOpaque;
   layout.row_schema = RowSchemaOf(value.schema);
 
-  EnvelopeOf(change.coverage).MarkHoles(payload, layout.exemplar);
+  (connector == "mongodb" ? kDocumentEnvelope : kEnvelope).MarkHoles(payload, layout.exemplar);
   kTransaction.MarkHoles(OptionalObject(payload["transaction"]), layout.exemplar);
   DescribeRows(payload, change, layout);
   return change;
@@ -186,7 +199,6 @@ Change Describe(Layout& layout) {
 
 }  // namespace debezium
 
-const Format kDebeziumFormat = {"debezium", /*has_placeholders=*/true, debezium::Describe,
-                                debezium::Encode};
+const Format kDebeziumFormat = debezium::Dialect(debezium::Describe, debezium::Edit);
 
 }  // namespace tailrace

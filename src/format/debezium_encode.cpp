@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "format/debezium.h"
+#include "format/mongodb.h"
 #include "json/strings.h"
 
 namespace tailrace::debezium {
@@ -46,20 +47,14 @@ class Encoder {
 
  private:
   [[nodiscard]] const Members& envelope() const {
-    return EnvelopeOf(out_.layout().schema.coverage);
-  }
-
-  template <typename Write>
-  void Edit(const json::Object& object, const Members& documented, const Write& write) {
-    out_.Edit(
-        object, [&](const json::Node& member) { return out_.Admits(documented, member); }, write);
+    return out_.layout().format == &kMongodbFormat ? kDocumentEnvelope : kEnvelope;
   }
 
   // Where there are no keys, only a delete can say what a tombstone does.
   void Tombstone() {
     if (out_.rendering() != Rendering::kKeyOnlyDelete) {
       value_.Write(
-          out_, [&] { Replace(value_.schema, out_.rules().has_steps, "null"); },
+          out_, [&] { out_.Replace(value_.schema, out_.rules().has_steps, "null"); },
           [&] { out_.Copy(value_.payload); });
       return;
     }
@@ -72,14 +67,6 @@ class Encoder {
     out_.Literal(R"(},"op":"d"})");
   }
 
-  void Replace(const json::Node& value, bool condition, std::string_view replacement) {
-    if (condition) {
-      out_.Literal(replacement);
-    } else {
-      out_.Copy(value);
-    }
-  }
-
   void Envelope() {
     const Rendering rendering = out_.rendering();
     const bool is_delete = rendering >= Rendering::kDelete;
@@ -87,21 +74,23 @@ class Encoder {
         payload_.node(), payload_.members(),
         [&](const json::Node& member) { return out_.Admits(envelope(), member); },
         [&](const json::Node& member) {
+          if (out_.layout().unfolded && mongodb::EditMember(out_, member)) return;
           if (member.name == "before") {
             Before(member);
           } else if (member.name == "after") {
             After(member);
           } else if (member.name == "source" && member.is_object()) {
-            Source(json::Object(member), out_.renamed() ? &out_.projection().table : nullptr);
+            Source(json::Object(member));
           } else if (member.name == "transaction" && member.is_object()) {
-            Edit(json::Object(member), kTransaction, [&](const auto& part) { out_.Copy(part); });
+            out_.EditKnown(json::Object(member), kTransaction,
+                           [&](const auto& part) { out_.Copy(part); });
           } else {
             const bool created = is_delete || rendering == Rendering::kInsert;
-            Replace(member, member.name == "op" && created, is_delete ? R"("d")" : R"("c")");
+            out_.Replace(member, member.name == "op" && created, is_delete ? R"("d")" : R"("c")");
           }
         },
         [&](bool any) {
-          if (!is_delete || payload_["before"].exists()) return;
+          if (!is_delete || payload_["before"].exists() || out_.layout().unfolded) return;
           out_.Next(any, "before");
           KeyOnlyRow();
         });
@@ -110,7 +99,7 @@ class Encoder {
   // An image whose columns were not taken apart can be copied only if none of them is changed.
   void UnusedImage(const json::Node& image) {
     const bool is_document = out_.layout().schema.coverage == Schema::Coverage::kOpaque;
-    Replace(image, image.has_value() && out_.rules().has_steps && !is_document, "null");
+    out_.Replace(image, image.has_value() && out_.rules().has_steps && !is_document, "null");
   }
 
   void Before(const json::Node& image) {
@@ -146,11 +135,7 @@ class Encoder {
   // A schema block demands every column, so the others get filler, as Debezium's own would.
   void KeyOnlyRow() {
     const Projection& projection = out_.projection();
-    if (projection.key.empty()) {
-      Fail(
-          "it needs a key-only delete, and the feed does not give the key. Declare it in "
-          "source.tables, as in {{key: [id]}}");
-    }
+    if (projection.key.empty()) FailWithoutKey();
     const std::vector<Field> fields = connect::FieldsOf(out_.layout().row_schema);
     bool any = false;
     out_.Literal("{");
@@ -158,11 +143,10 @@ class Encoder {
       const Projection::Output& column = out_.Output(field.name);
       if (column.dropped) continue;
       out_.Next(any, field.name);
-      if (std::ranges::find(projection.key, out_.IndexOf(field.name)) != projection.key.end()) {
+      if (out_.InKey(out_.IndexOf(field.name))) {
         out_.KeyValue(out_.IndexOf(field.name));
       } else {
-        const std::string filler = field.Filler();
-        out_.Literal(column.rewritten && filler != "null" ? R"("")" : filler);
+        out_.Literal(connect::FillerFor(field, column));
       }
     }
     for (const ColumnIndex column : fields.empty() ? projection.key : std::vector<ColumnIndex>()) {
@@ -172,15 +156,13 @@ class Encoder {
     out_.Literal("}");
   }
 
-  void Source(const json::Object& source, const TableName* new_name) {
+  void Source(const json::Object& source) {
     const TableMembers named(source);
-    Edit(source, kSource, [&](const json::Node& member) {
-      if (new_name != nullptr && member.is(named.table)) {
-        out_.SubtableName(named.space.exists() ? new_name->name : new_name->Qualified());
-      } else if (new_name != nullptr && member.is(named.space)) {
-        Replace(member, new_name->space != member.Text(), json::Quote(new_name->space));
+    out_.EditKnown(source, kSource, [&](const json::Node& member) {
+      if (IsStatementText(member)) {
+        out_.Replace(member, out_.rules().hides, "null");
       } else {
-        Replace(member, out_.rules().hides && IsStatementText(member), "null");
+        out_.CopyOrRename(member, named.space, named.table);
       }
     });
   }
@@ -220,7 +202,7 @@ class Encoder {
   }
 
   void Marker() {
-    Edit(payload_, kMarker, [&](const json::Node& member) {
+    out_.EditKnown(payload_, kMarker, [&](const json::Node& member) {
       if (member.name == "data_collections" && member.is_array()) {
         Collections(member);
       } else {
@@ -238,9 +220,9 @@ class Encoder {
         [&](const json::Node& entry) {
           const CollectionName old_name = name_of(entry);
           const TableName table = OutputName(old_name.table).value_or(old_name.table);
-          Edit(json::Object(entry), kCollection, [&](const json::Node& member) {
-            Replace(member, member.name == "data_collection" && table != old_name.table,
-                    json::Quote(old_name.database + table.Qualified()));
+          out_.EditKnown(json::Object(entry), kCollection, [&](const json::Node& member) {
+            out_.Replace(member, member.name == "data_collection" && table != old_name.table,
+                         json::Quote(old_name.database + table.Qualified()));
           });
         });
   }
@@ -251,19 +233,17 @@ class Encoder {
 
   // Reached only if nothing is hidden. The statement's own text is never rewritten.
   void Statement() {
-    const json::Object source(payload_["source"]);
-    const std::optional<TableName> old_name = TableMembers(source).Name();
-    const std::optional<TableName> table = old_name ? OutputName(*old_name) : std::nullopt;
-    if (!table || !old_name || table == old_name) {
+    if (!out_.renamed()) {
       out_.Copy(payload_.node());
       return;
     }
     out_.Edit(payload_, kKeepAll, [&](const json::Node& member) {
       if (member.name == "source") {
-        Source(source, &*table);
+        Source(json::Object(member));
       } else if (member.name == "tableChanges" && member.is_array()) {
-        out_.EditArray(member, kKeepAll,
-                       [&](const json::Node& change) { TableChange(change, *old_name, *table); });
+        out_.EditArray(member, kKeepAll, [&](const json::Node& change) {
+          TableChange(change, *out_.layout().provenance.table, out_.table());
+        });
       } else {
         out_.Copy(member);
       }
@@ -279,7 +259,8 @@ class Encoder {
     out_.Edit(json::Object(change), kKeepAll, [&](const json::Node& member) {
       const std::string text = member.Text();
       const bool named = member.name == "id" && text.ends_with(id(from));
-      Replace(member, named, json::Quote(text.substr(0, text.size() - id(from).size()) + id(to)));
+      out_.Replace(member, named,
+                   json::Quote(text.substr(0, text.size() - id(from).size()) + id(to)));
     });
   }
 
@@ -290,6 +271,12 @@ class Encoder {
 
 }  // namespace
 
-void Encode(Encoding& out) { Encoder(out).Encode(); }
+void FailWithoutKey() {
+  Fail(
+      "it needs a key-only delete, and the feed does not give the key. Declare it in "
+      "source.tables, as in {{key: [id]}}");
+}
+
+void Edit(Encoding& out) { Encoder(out).Encode(); }
 
 }  // namespace tailrace::debezium

@@ -1,24 +1,21 @@
 #include "format/decoder.h"
 
-#include <algorithm>
-
 #include "base/fail.h"
+#include "format/mongodb.h"
 #include "kernels/json.h"
 
 namespace tailrace {
 namespace {
 
-// A column has a name in several lists, slots, and instructions in each program.
-constexpr size_t kBytesForEachToken = 256;
+constexpr uint32_t kNoShape = kernels::ShapeTrie::kNoShape;
 
 // A known shape is matched three times as fast as a loose row.
 constexpr size_t kShapesBeforeLooseRows = 256;
 
 }  // namespace
 
-Decoder::Message Decoder::Learn() {
-  const uint32_t start = offset_;
-  const std::string_view line = text_.substr(start, text_.find('\n', start) + 1 - start);
+std::span<const Decoded> Decoder::NextLine() {
+  std::string_view line = text_.substr(offset_, text_.find('\n', offset_) + 1 - offset_);
   offset_ += static_cast<uint32_t>(line.size());
   if (line.size() - 1 > largest_message_) {
     Fail(
@@ -26,42 +23,48 @@ Decoder::Message Decoder::Learn() {
         "raise the limit",
         largest_message_);
   }
-  if (*kernels::SkipBlanks(line.data()) == '\n') return {kBlankLine, 0};
+  if (*kernels::SkipBlanks(line.data()) == '\n') return {};
+  if (feed_.to_record) line = feed_.to_record(line, *arena_);
+  if (feed_.format->row_lists != nullptr) return row_lists_.Decode(line);
+  only_ = DecodeRow(line);
+  return {&only_, 1};
+}
 
-  if (const auto match = loose_rows_.Find(text_.data(), start, tokens_, used_tokens_)) {
-    return Keep(match->layout, match->token_count);
+Decoded Decoder::DecodeRow(std::string_view line) {
+  kernels::Token* tokens = store_.NextTokens();
+  const uint32_t known = in_place_ ? kNoShape : trie_.Match(line.data(), 0, tokens);
+  if (known != kNoShape) return store_.Keep(line.data(), known);
+  if (const auto match =
+          loose_rows_.Find(line.data(), 0, store_.all_tokens(), store_.used_tokens())) {
+    return store_.Keep(line.data(), match->layout, match->token_count);
   }
 
-  std::unique_ptr<Layout> described = Describe(line, feed_);
-  const auto fresh = static_cast<uint32_t>(layouts_.size());
-  const uint32_t number =
-      prediction_ == Prediction::kNone ? fresh : trie_.Add(described->exemplar.Shape(), fresh);
-  const Layout& layout = *described;
-  if (number == fresh) AddLayout(std::move(described));
-  layout.exemplar.WriteTokens(start, tokens_.data() + used_tokens_);
-
-  if (prediction_ == Prediction::kShapesAndLooseRows && layouts_.size() > kShapesBeforeLooseRows &&
+  const Decoded message = Learn(line, trie_, {});
+  const Layout& layout = store_.layout(message.layout);
+  if (prediction_ == Prediction::kShapesAndLooseRows && store_.size() > kShapesBeforeLooseRows &&
       layout.schema.coverage == Schema::Coverage::kSparse) {
-    if (auto wider = loose_rows_.Learn(layout, static_cast<uint32_t>(layouts_.size()))) {
-      AddLayout(std::move(wider));
-    }
+    if (auto wider = loose_rows_.Learn(layout, store_.size())) store_.Add(std::move(wider));
   }
-  return Keep(number, token_counts_[number]);
+  return message;
 }
 
-void Decoder::AddLayout(std::unique_ptr<Layout> layout) {
-  const size_t token_count = layout->exemplar.token_count();
-  layout_bytes_ += 3 * layout->exemplar.line().size() +
-                   kBytesForEachToken * std::max(token_count, layout->slots.size());
-  token_counts_.push_back(static_cast<uint32_t>(token_count));
-  layouts_.push_back(std::move(layout));
-  most_tokens_ = std::max(most_tokens_, token_count);
-  GrowTokens();
+Decoded Decoder::Learn(std::string_view line, kernels::ShapeTrie& trie, const Reading& reading) {
+  std::unique_ptr<Layout> described = Describe(line, feed_, reading);
+  const Exemplar& exemplar = described->exemplar;
+  const uint32_t fresh = store_.size();
+  const uint32_t number =
+      prediction_ == Prediction::kNone ? fresh : trie.Add(exemplar.Shape(), fresh);
+  if (number == fresh) store_.Add(std::move(described));
+  exemplar.WriteTokens(0, store_.NextTokens());
+  return store_.Keep(line.data(), number);
 }
 
-void Decoder::GrowTokens() {
-  const size_t needed = used_tokens_ + most_tokens_;
-  if (tokens_.size() < needed) tokens_.resize(2 * needed);
+Decoded Decoder::Unfold(const Decoded& message) {
+  const std::string_view line =
+      mongodb::Unfold(layout(message.layout), message.input, tokens(message), *arena_);
+  const uint32_t known = unfolded_trie_.Match(line.data(), 0, store_.NextTokens());
+  if (known != kNoShape) return store_.Keep(line.data(), known);
+  return Learn(line, unfolded_trie_, {.unfolded = true});
 }
 
 }  // namespace tailrace

@@ -1,28 +1,23 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
+#include "base/arena.h"
 #include "format/describe.h"
-#include "format/layout.h"
+#include "format/layout_store.h"
 #include "format/loose_rows.h"
+#include "format/row_lists.h"
 #include "kernels/shape_trie.h"
 
 namespace tailrace {
 
-// Turns lines into a layout and tokens. A line of a shape that it has seen takes the predicted
+// Turns lines into layouts and tokens. A line of a shape that it has seen takes the predicted
 // path, one vectorised pass. Any other takes the general path, which teaches it that shape.
 class Decoder {
  public:
-  static constexpr uint32_t kBlankLine = kernels::ShapeTrie::kNoShape;
-
-  struct Message {
-    uint32_t layout;  // Layouts are numbered as they appear.
-    uint32_t first_token;
-  };
-
   // How far it may go to stay off the general path. Tests compare all three.
   enum class Prediction : uint8_t { kNone, kShapes, kShapesAndLooseRows };
 
@@ -30,68 +25,72 @@ class Decoder {
       : feed_(feed),
         largest_message_(largest_message),
         prediction_(prediction),
-        loose_rows_(feed) {}
+        in_place_(feed.format->row_lists == nullptr && !feed.to_record),
+        loose_rows_(feed),
+        row_lists_(feed, store_, prediction != Prediction::kNone) {}
 
-  // Forgets the tokens. The text is whole lines, and padded.
-  void Start(std::string_view text) {
+  // Forgets the tokens. The text is whole lines, and padded. Lines that must be rewritten go in
+  // the arena.
+  void Start(std::string_view text, Arena& arena) {
     text_ = text;
     offset_ = 0;
-    used_tokens_ = 0;
+    arena_ = &arena;
+    store_.ForgetTokens();
   }
 
   [[nodiscard]] bool done() const { return offset_ == text_.size(); }
 
-  // Moves past one line. Throws, having moved past it, if it is invalid.
-  Message Next() {
-    if (tokens_.size() < used_tokens_ + most_tokens_) GrowTokens();
-    kernels::Token* tokens = tokens_.data() + used_tokens_;
-    const uint32_t layout = trie_.Match(text_.data(), offset_, tokens);
-    if (layout == kernels::ShapeTrie::kNoShape) [[unlikely]] {
-      return Learn();
+  // Moves past one line, and returns a message for each of its rows, or none if it is blank.
+  // Throws, having moved past it, if it is invalid.
+  std::span<const Decoded> Next() {
+    if (in_place_) [[likely]] {
+      kernels::Token* tokens = store_.NextTokens();
+      const uint32_t layout = trie_.Match(text_.data(), offset_, tokens);
+      if (layout != kernels::ShapeTrie::kNoShape) [[likely]] {
+        const uint32_t end = tokens[store_.token_count(layout) - 1].end;
+        if (end - offset_ <= largest_message_) [[likely]] {
+          offset_ = end;
+          only_ = store_.Keep(text_.data(), layout);
+          return {&only_, 1};
+        }
+      }
     }
-    const uint32_t end = tokens[token_counts_[layout] - 1].end;
-    if (end - offset_ > largest_message_) [[unlikely]] {
-      return Learn();
-    }
-    offset_ = end;
-    return Keep(layout, token_counts_[layout]);
+    return NextLine();
   }
 
-  [[nodiscard]] const Layout& layout(uint32_t number) const { return *layouts_[number]; }
+  // The same message with its documents opened. Throws if one is invalid.
+  [[nodiscard]] Decoded Unfold(const Decoded& message);
+
+  [[nodiscard]] const Layout& layout(uint32_t number) const { return store_.layout(number); }
   // Valid until the next line is decoded.
-  [[nodiscard]] const kernels::Token* tokens(const Message& message) const {
-    return tokens_.data() + message.first_token;
+  [[nodiscard]] const kernels::Token* tokens(const Decoded& message) const {
+    return store_.tokens(message);
   }
 
   // Roughly, the memory that the layouts hold.
-  [[nodiscard]] size_t bytes() const { return trie_.bytes() + layout_bytes_; }
+  [[nodiscard]] size_t bytes() const {
+    return trie_.bytes() + unfolded_trie_.bytes() + row_lists_.bytes() + store_.bytes();
+  }
 
  private:
-  Message Learn();
-  void AddLayout(std::unique_ptr<Layout> layout);
-  void GrowTokens();
-
-  Message Keep(uint32_t layout, uint32_t token_count) {
-    const Message message{layout, used_tokens_};
-    used_tokens_ += token_count;
-    return message;
-  }
+  std::span<const Decoded> NextLine();
+  Decoded DecodeRow(std::string_view line);
+  Decoded Learn(std::string_view line, kernels::ShapeTrie& trie, const Reading& reading);
 
   const Feed& feed_;
   size_t largest_message_;
   Prediction prediction_;
-
+  bool in_place_;  // A line is one message as it stands.
+  LayoutStore store_;
   kernels::ShapeTrie trie_;
+  kernels::ShapeTrie unfolded_trie_;
   LooseRows loose_rows_;
-  std::vector<std::unique_ptr<Layout>> layouts_;
-  std::vector<uint32_t> token_counts_;
-  size_t most_tokens_ = 0;
-  size_t layout_bytes_ = 0;
+  RowLists row_lists_;
 
   std::string_view text_;
   uint32_t offset_ = 0;
-  std::vector<kernels::Token> tokens_;
-  uint32_t used_tokens_ = 0;
+  Arena* arena_ = nullptr;
+  Decoded only_{};
 };
 
 }  // namespace tailrace

@@ -4,85 +4,20 @@
 
 #include "base/fail.h"
 #include "format/connect.h"
+#include "format/mongodb.h"
 #include "format/record.h"
+#include "format/schema_builder.h"
 
 namespace tailrace {
 namespace {
 
 using Coverage = Schema::Coverage;
-using Kind = Type::Kind;
 
 // A key's schema name or a topic, which Debezium makes as `prefix.schema.table`.
 std::string DerivedName(const Layout& layout, const connect::Wrapped& key) {
   const std::string name = json::Object(key.schema)["name"].Text();
   return name.ends_with(".Key") ? name.substr(0, name.rfind('.')) : layout.topic;
 }
-
-// A logical type in the schema block says more than a declaration can, and a plain one less.
-Type Reconcile(Type given, Type declared, const Format& format) {
-  if (declared.kind == Kind::kJson && format.has_placeholders && given.kind != Kind::kJson) {
-    return {Kind::kJsonInText};
-  }
-  if (given.kind == Kind::kBytes) return declared.kind == Kind::kDecimal ? declared : given;
-  return given.is_logical() ? given : declared;
-}
-
-// Gathers a message's columns from its schema block, its images, its key and the user's hints.
-class SchemaBuilder {
- public:
-  SchemaBuilder(Schema& schema, NameMap<ColumnIndex>& column_named)
-      : schema_(schema), column_named_(column_named) {}
-
-  ColumnIndex Add(const std::string& name, bool present = true) {
-    const auto [entry, added] = column_named_.emplace(name, schema_.columns.size());
-    if (added) schema_.columns.push_back({name, Type(), present});
-    return entry->second;
-  }
-
-  void AddFields(const json::Node& struct_schema) {
-    for (const connect::Field& field : connect::FieldsOf(struct_schema)) {
-      Type& type = schema_.columns[Add(field.name)].type;
-      if (type.kind == Kind::kUnknown) type = field.type();
-    }
-  }
-
-  void AddDeclaredKey(const TableHints& hints) {
-    for (const std::string& name : hints.key) {
-      if (schema_.coverage == Coverage::kComplete && !column_named_.contains(name)) {
-        std::vector<std::string_view> names(schema_.columns.size());
-        std::ranges::transform(schema_.columns, names.begin(), &Column::name);
-        Fail("table {}: source.tables gives it the key column {}, which it does not have{}",
-             Quoted(schema_.table.Qualified()), Quoted(name), DidYouMean(name, names));
-      }
-      schema_.key.push_back(Add(name, /*present=*/false));
-    }
-  }
-
-  void AddTypes(const NameMap<Type>& types, const Format& format) {
-    for (Column& column : schema_.columns) {
-      if (const auto declared = types.find(column.name); declared != types.end()) {
-        column.type = Reconcile(column.type, declared->second, format);
-      }
-    }
-  }
-
-  void Finish(const TableHints& hints, bool old_rows_hold_filler, const Format& format) {
-    schema_.insert_only |= hints.insert_only;
-    for (const auto& [name, type] : hints.types) schema_.declared.push_back(name);
-    AddTypes(hints.types, format);
-    const bool all_real = hints.old_rows ? hints.old_rows->full : !old_rows_hold_filler;
-    for (ColumnIndex index = 0; index < schema_.columns.size(); ++index) {
-      Column& column = schema_.columns[index];
-      column.real_in_old_row =
-          all_real || schema_.InKey(index) ||
-          (hints.old_rows && std::ranges::count(hints.old_rows->columns, column.name) > 0);
-    }
-  }
-
- private:
-  Schema& schema_;
-  NameMap<ColumnIndex>& column_named_;
-};
 
 void NameTable(Layout& layout, const Change& change, const connect::Wrapped& key,
                const Feed& feed) {
@@ -139,6 +74,7 @@ TableHints ApplyFacts(const TableFacts& facts, Layout& layout, const Feed& feed)
 TableHints HintsFor(Layout& layout, const TableFacts* facts, const Feed& feed) {
   const TableName& table = layout.schema.table;
   TableHints hints = facts != nullptr ? ApplyFacts(*facts, layout, feed) : feed.tables.Find(table);
+  if (hints.insert_only && layout.may_be_insert) layout.operation = Operation::kInsert;
   if (hints.insert_only && HasOldRow(layout.operation)) {
     Fail("table {}: source.tables declares it insert_only, but this message updates or deletes",
          Quoted(table.Qualified()));
@@ -146,86 +82,188 @@ TableHints HintsFor(Layout& layout, const TableFacts* facts, const Feed& feed) {
   return hints;
 }
 
-void DescribeTable(Layout& layout, const Change& change, const Feed& feed, bool loose) {
-  // A truncate's key belongs to no row.
-  const bool keyed = change.operation != Operation::kTruncate;
-  const connect::Wrapped key = connect::Wrapped::OfKey(keyed ? layout.key : json::Node());
-  NameTable(layout, change, key, feed);
-  Schema& schema = layout.schema;
-  schema.coverage = change.coverage;
-  layout.may_omit = change.operation == Operation::kUpdate && !layout.row_schema.exists();
-  const TableFacts* facts = FactsOf(layout, feed);
-  const TableHints hints = HintsFor(layout, facts, feed);
-  schema.insert_only |= change.insert_only;
+// Works out the columns of a message that has a table, and where their values are.
+class TableDescriber {
+ public:
+  TableDescriber(Layout& layout, Change change, const Feed& feed)
+      : layout_(layout),
+        schema_(layout.schema),
+        change_(std::move(change)),
+        feed_(feed),
+        // A truncate's key belongs to no row.
+        keyed_(change_.operation < Operation::kTruncate),
+        key_(connect::Wrapped::OfKey(keyed_ ? layout.key : json::Node())) {}
+
+  void Describe(bool loose) {
+    NameTable(layout_, change_, key_, feed_);
+    schema_.coverage = change_.coverage;
+    layout_.may_omit = change_.operation == Operation::kUpdate && !layout_.row_schema.exists();
+    const TableFacts* facts = FactsOf(layout_, feed_);
+    hints_ = HintsFor(layout_, facts, feed_);
+    schema_.insert_only |= change_.insert_only;
+    mongodb::DescribeKey(layout_, key_, hints_.key, change_);
+
+    SchemaBuilder builder(schema_, layout_.column_named, *layout_.format);
+    AddRows(builder);
+    if (keyed_) {
+      AddKey(builder);
+    } else if (layout_.format->keys_are_loose()) {
+      layout_.exemplar.MarkHole(layout_.key);
+    }
+    if (facts != nullptr) builder.AddTypes(facts->types);
+    builder.Finish(hints_, change_.old_rows_hold_filler);
+    AssignSlots(loose);
+    DescribeOldRow();
+    layout_.type_names.resize(schema_.columns.size());
+    layout_.matched_rules = hints_.rules;
+    const bool typed = layout_.row_schema.exists() || !change_.columns.empty();
+    layout_.untyped_key = typed && !key_.schema.exists();
+  }
+
+ private:
+  using Role = Slot Layout::Slots::*;
 
   struct Value {
     ColumnIndex column;
-    Slot Layout::Slots::* slot;
+    Role role;
     json::Node node;
   };
-  std::vector<Value> values;
-  SchemaBuilder builder(schema, layout.column_named);
-  const auto add_values = [&](const json::Object& row, Slot Layout::Slots::* slot) {
-    for (const json::Node& node : row.members()) {
-      values.push_back({builder.Add(node.name), slot, {node.raw}});
-      if (slot == &Layout::Slots::key) schema.key.push_back(values.back().column);
-    }
-  };
-  builder.AddFields(layout.row_schema);
-  add_values(change.after, &Layout::Slots::after);
-  const size_t new_columns = schema.columns.size();
-  add_values(change.before, &Layout::Slots::before);
-  for (Column& column : std::span(schema.columns).subspan(new_columns)) {
-    column.only_in_old_row = layout.may_omit;
-  }
-  if (key.payload.is_object()) {
-    add_values(json::Object(key.payload), &Layout::Slots::key);
-    builder.AddFields(key.schema);
-  } else if (keyed) {
-    builder.AddDeclaredKey(hints);
-    layout.scalar_key = MarkScalarKey(key.payload, layout.exemplar) && schema.key.size() == 1;
-    if (layout.scalar_key) {
-      values.push_back({schema.key.front(), &Layout::Slots::key, key.payload});
-    } else {
-      layout.opaque_key = key.payload.has_value();
-    }
-  }
-  if (facts != nullptr) builder.AddTypes(facts->types, *feed.format);
-  builder.Finish(hints, change.old_rows_hold_filler, *feed.format);
 
-  if (loose) {
-    std::erase_if(values, [](const Value& value) { return value.slot == &Layout::Slots::after; });
-    layout.exemplar.MarkHole(layout.value, kernels::kNestedHole);
+  void AddValues(SchemaBuilder& builder, const json::Object& row, Role role) {
+    for (const json::Node& node : row.members()) {
+      values_.push_back({builder.Add(node.name), role, {node.raw}});
+      if (role == &Layout::Slots::key) schema_.key.push_back(values_.back().column);
+    }
   }
-  for (const Value& value : values) {
-    if (!value.node.is(key.payload)) layout.exemplar.MarkHole(value.node);
+
+  void AddRows(SchemaBuilder& builder) {
+    builder.AddFields(layout_.row_schema);
+    for (Change::Listed& listed : change_.columns) {
+      if (builder.Add(listed.name) < layout_.type_names.size()) continue;
+      schema_.columns.back().type = listed.type;
+      schema_.columns.back().type.spelling = layout_.format->spelling;
+      layout_.type_names.push_back(std::move(listed.type_name));
+    }
+    AddValues(builder, change_.after, &Layout::Slots::after);
+    const size_t new_columns = schema_.columns.size();
+    AddValues(builder, change_.before, &Layout::Slots::before);
+    for (Column& column : std::span(schema_.columns).subspan(new_columns)) {
+      column.only_in_old_row = layout_.may_omit;
+    }
   }
-  layout.exemplar.Seal();
-  if (loose) layout.loose_row = layout.exemplar.SlotOf(layout.value);
-  layout.slots.resize(schema.columns.size());
-  for (const Value& value : values) {
-    layout.slots[value.column].*value.slot = layout.exemplar.SlotOf(value.node);
+
+  void AddKey(SchemaBuilder& builder) {
+    if (change_.key_values) {
+      layout_.producers_key = true;
+      AddValues(builder, *change_.key_values, &Layout::Slots::key);
+      if (schema_.key.empty()) AddNamedKey(builder);
+    } else if (layout_.format->keys_are_loose()) {
+      AddLooseKey(builder);
+    } else if (key_.payload.is_object()) {
+      AddValues(builder, json::Object(key_.payload), &Layout::Slots::key);
+      builder.AddFields(key_.schema);
+    } else {
+      AddNamedKey(builder);
+      layout_.scalar_key = MarkScalarKey(key_.payload, layout_.exemplar) && schema_.key.size() == 1;
+      if (layout_.scalar_key) {
+        values_.push_back({schema_.key.front(), &Layout::Slots::key, key_.payload});
+      } else {
+        layout_.opaque_key = key_.payload.has_value();
+      }
+    }
   }
-  layout.matched_rules = hints.rules;
-  layout.untyped_key = layout.row_schema.exists() && !key.schema.exists();
-  layout.old_row_only_on_change =
-      change.old_rows_hold_filler && hints.old_rows && !hints.old_rows->full;
+
+  // The user's key wins, since a table's replica identity need not be its primary key.
+  void AddNamedKey(SchemaBuilder& builder) const {
+    const bool declared = !hints_.key.empty();
+    builder.AddKey(declared ? hints_.key : change_.key, declared ? "source.tables" : "the message");
+  }
+
+  // A key may be that of many rows, so at most its names count.
+  void AddLooseKey(SchemaBuilder& builder) {
+    const json::Object key(key_.payload);
+    if (!key.node().is_object()) layout_.exemplar.MarkHole(layout_.key, kernels::kScalarHole);
+    for (const json::Node& value : key.members()) layout_.exemplar.MarkHole(value);
+    const auto is_column = [&](auto& value) { return layout_.column_named.contains(value.name); };
+    if (change_.key.empty() && std::ranges::all_of(key.members(), is_column)) {
+      for (const json::Node& value : key.members()) change_.key.push_back(value.name);
+    }
+    AddNamedKey(builder);
+  }
+
+  void AssignSlots(bool loose) {
+    Exemplar& exemplar = layout_.exemplar;
+    if (loose) {
+      std::erase_if(values_,
+                    [](const Value& value) { return value.role == &Layout::Slots::after; });
+      exemplar.MarkHole(layout_.value, kernels::kNestedHole);
+    }
+    for (const Value& value : values_) {
+      if (!value.node.is(key_.payload)) exemplar.MarkHole(value.node);
+    }
+    exemplar.Seal();
+    if (loose) layout_.loose_row = exemplar.SlotOf(layout_.value);
+    layout_.slots.resize(schema_.columns.size());
+    for (const Value& value : values_) {
+      layout_.slots[value.column].*value.role = exemplar.SlotOf(value.node);
+    }
+    for (const json::Node& node : change_.documents) {
+      if (const Slot slot = exemplar.SlotOf(node)) layout_.documents.push_back(slot);
+    }
+    std::ranges::sort(layout_.documents);
+  }
+
+  void DescribeOldRow() {
+    using Lack = Change::Lack;
+    const bool full = hints_.old_rows && hints_.old_rows->full;
+    layout_.old_row_only_on_change = change_.old_rows_hold_filler && hints_.old_rows && !full;
+    const Lack lack = change_.old_row_lacks;
+    const bool was_sent = change_.before.node().has_value();
+    layout_.old_row_omits_nulls =
+        was_sent && (lack == Lack::kNull || (lack == Lack::kNullIfFull && full));
+    layout_.new_row_omits_nulls = schema_.coverage == Coverage::kSparse || lack == Lack::kUnchanged;
+    if (lack != Lack::kUnchanged || !(was_sent || full)) return;
+    for (Layout::Slots& slots : layout_.slots) {
+      if (slots.before == 0) slots.before = slots.after;
+    }
+  }
+
+  Layout& layout_;
+  Schema& schema_;
+  Change change_;
+  const Feed& feed_;
+  bool keyed_;
+  connect::Wrapped key_;
+  TableHints hints_;
+  std::vector<Value> values_;
+};
+
+Change DescribeValue(Layout& layout) {
+  if (!layout.value.is_null() || layout.format->has_tombstones) {
+    return layout.format->describe(layout);
+  }
+  if (layout.key.has_value()) Fail("this is a tombstone, which `{}` lacks", layout.format->name);
+  return {Operation::kEmpty};
 }
 
 }  // namespace
 
-std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed, bool loose) {
+std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed, const Reading& reading) {
   auto layout = std::make_unique<Layout>(line);
+  layout->format = feed.format;
+  layout->unfolded = reading.unfolded;
   layout->value = layout->exemplar.root();
-  if (feed.framing == Framing::kRecord) DescribeRecord(*layout, feed.facts != nullptr);
-  const Change change = feed.format->describe(*layout);
+  for (const uint32_t offset : reading.seams) layout->exemplar.MarkSeam(offset);
+  if (feed.has_records()) DescribeRecord(*layout, feed.facts != nullptr);
+
+  Change change = DescribeValue(*layout);
   layout->operation = change.operation;
   if (change.operation == Operation::kTombstone &&
       !connect::Wrapped::OfKey(layout->key).payload.has_value()) {
     layout->operation = Operation::kEmpty;
   }
   if (layout->has_table()) {
-    DescribeTable(*layout, change, feed, loose);
+    TableDescriber(*layout, std::move(change), feed).Describe(reading.loose);
   } else {
     if (layout->operation != Operation::kEmpty) layout->exemplar.MarkHole(layout->key);
     layout->exemplar.Seal();
@@ -237,10 +275,10 @@ Schema DeclaredSchema(const TableName& table, const Feed& feed) {
   Schema schema{.table = table, .coverage = Schema::Coverage::kNoRow};
   const TableHints hints = feed.tables.Find(table);
   NameMap<ColumnIndex> column_named;
-  SchemaBuilder builder(schema, column_named);
-  builder.AddDeclaredKey(hints);
+  SchemaBuilder builder(schema, column_named, *feed.format);
+  builder.AddKey(hints.key, "source.tables");
   for (const auto& [name, type] : hints.types) builder.Add(name);
-  builder.Finish(hints, false, *feed.format);
+  builder.Finish(hints, false);
   return schema;
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
+#include "base/arena.h"
 #include "format/format.h"
 #include "format/layout.h"
 #include "format/table_hints.h"
@@ -16,15 +19,28 @@ struct Feed {
 
   const Format* format = &kDebeziumFormat;
   Framing framing = Framing::kValue;
+  // If set, it makes each line into a record. Both end with a line feed, and are padded.
+  std::function<std::string_view(std::string_view line, Arena& arena)> to_record;
   std::string table;  // For messages that do not name theirs.
   TableCatalog tables;
   const FactBook* facts = nullptr;  // Set if the source frames its messages.
+
+  [[nodiscard]] bool has_records() const { return framing == Framing::kRecord || to_record; }
+};
+
+// What has been done to a line.
+struct Reading {
+  // The value is a plain row that stands for any with a selection of its columns.
+  bool loose = false;
+  // The documents that were strings stand in their place.
+  bool unfolded = false;
+  // It is one row of a longer message, and was put together at these offsets.
+  std::span<const uint32_t> seams;
 };
 
 // The general path: parses one line, and works out its layout and schema. Throws if it is invalid.
-// With `loose`, the value is a plain row that stands for any with a selection of its columns.
 [[nodiscard]] std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed,
-                                               bool loose = false);
+                                               const Reading& reading = {});
 
 // The schema that `source.tables` alone gives a table.
 [[nodiscard]] Schema DeclaredSchema(const TableName& table, const Feed& feed);

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/arena.h"
 #include "format/layout.h"
 #include "format/placeholder.h"
 #include "model/batch.h"
@@ -20,8 +21,8 @@ class ImageReader {
   [[nodiscard]] uint32_t rows() const { return (has_old_ ? 1 : 0) + (has_new_ ? 1 : 0); }
 
   // Fills rows() rows of the batch, from `row` on.
-  void Read(const char* input, const kernels::Token* tokens, const Batch& batch,
-            uint32_t row) const;
+  void Read(const char* input, const kernels::Token* tokens, const Batch& batch, uint32_t row,
+            Arena& arena) const;
 
  private:
   struct Source {
@@ -29,11 +30,14 @@ class ImageReader {
     Slot new_value;
     Slot key;
     bool old_is_filler;
+    bool old_lack_is_null;
+    bool new_lack_is_null;
     bool assume_unchanged;
   };
 
   // True if the cell is known.
-  bool Load(Slot slot, const char* input, const kernels::Token* tokens, Cell& cell) const;
+  bool Load(Slot slot, bool lack_is_null, const char* input, const kernels::Token* tokens,
+            Cell& cell) const;
   bool Load(kernels::Token token, const char* input, Cell& cell) const;
   template <bool kOld, bool kNew>
   void ReadRows(const char* input, const kernels::Token* tokens, const Batch& batch,
@@ -47,7 +51,6 @@ class ImageReader {
   const Placeholder& placeholder_;
   bool has_old_;
   bool has_new_;
-  Cell absent_;
 };
 
 }  // namespace tailrace

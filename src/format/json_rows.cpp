@@ -1,10 +1,16 @@
+// Flat rows. A CSV file's are made JSON by its source, and CSV again by its sink.
+
 #include "base/fail.h"
+#include "format/debezium.h"
 #include "format/format.h"
+#include "json/strings.h"
 
 namespace tailrace {
 namespace {
 
-Change Describe(Layout& layout) {
+using Image = Program::Image;
+
+Change DescribeJson(Layout& layout) {
   if (layout.value.is_null() && layout.key.has_value()) {
     return {.operation = Operation::kTombstone,
             .coverage = Schema::Coverage::kPartial,
@@ -16,7 +22,13 @@ Change Describe(Layout& layout) {
           .insert_only = true};
 }
 
-void Encode(Encoding& out) {
+Change DescribeCsv(Layout& layout) {
+  Change change = DescribeJson(layout);
+  change.coverage = Schema::Coverage::kComplete;
+  return change;
+}
+
+void Edit(Encoding& out) {
   if (out.rendering() == Rendering::kKeyOnlyDelete) {
     Fail("this is a tombstone, which the sink cannot hold, and plain rows have no other delete");
   }
@@ -25,12 +37,66 @@ void Encode(Encoding& out) {
   } else if (out.layout().loose_row != 0) {
     out.Add({Program::Value::Code::kLooseRow});
   } else {
-    out.Row(json::Object(out.layout().value), Program::Image::kNew);
+    out.Row(json::Object(out.layout().value), Image::kNew);
   }
+}
+
+// Where nothing tells the key from the filler, the reader's own key must.
+Encoding::Columns DeletedColumns(const Encoding& out) {
+  Encoding::Columns columns = out.ColumnsOf(Image::kOld);
+  if (!columns.empty() || out.layout().operation != Operation::kDelete) return out.Identity();
+  for (ColumnIndex column = 0; column < out.layout().slots.size(); ++column) {
+    if (out.layout().slots[column].before != 0 && !out.projection().columns[column].dropped) {
+      columns.push_back(column);
+    }
+  }
+  return columns.empty() ? out.Identity() : columns;
+}
+
+void Build(Encoding& out) {
+  const Image image = out.subject();
+  Encoding::Columns columns;
+  if (out.operation() != Operation::kTruncate) {
+    columns = image == Image::kOld ? DeletedColumns(out) : out.ColumnsOf(image);
+  }
+  const Format* source = out.layout().format;
+  if (source == &kJsonFormat || source == &kCsvFormat) {
+    if (image == Image::kOld) Edit(out);
+    out.Object(columns, image);
+    return;
+  }
+  const EncodingRules& rules = out.rules();
+  out.Literal(fmt::format("{{{}:{},{}:", json::Quote(rules.op_column), debezium::LetterOf(out),
+                          json::Quote(rules.table_column)));
+  out.SubtableName(out.table().Qualified());
+  out.List(columns, image,
+           [&](ColumnIndex column) {
+             const std::string& name = out.projection().columns[column].name;
+             if (name == rules.op_column || name == rules.table_column) {
+               Fail("it has a column {} of its own. Choose another name with {} on the sink",
+                    Quoted(name), name == rules.op_column ? "op_column" : "table_column");
+             }
+             out.ColumnName(column);
+             out.Literal(":");
+             out.Value(column, image);
+           },
+           {.follows = true});
+  out.Literal("}");
 }
 
 }  // namespace
 
-const Format kJsonFormat = {"json", /*has_placeholders=*/false, Describe, Encode};
+const Format kJsonFormat = {.name = "json",
+                            .describe = DescribeJson,
+                            .edit = Edit,
+                            .build = Build,
+                            .has_tombstones = true,
+                            .is_connect = true};
+
+const Format kCsvFormat = {.name = "csv",
+                           .describe = DescribeCsv,
+                           .edit = Edit,
+                           .build = Build,
+                           .style = {.json_in_text = true}};
 
 }  // namespace tailrace

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "format/connect.h"
+#include "format/format.h"
 
 namespace tailrace {
 namespace {
@@ -43,7 +44,7 @@ void EditKey(Encoding& out, const Wrapped& key) {
 // Starts a wrapper and writes the schema, if every column of the key has one.
 bool StartWrapper(Encoding& out, const Wrapped& old_key) {
   const json::Node& model = old_key.payload.has_value() ? old_key.schema : out.layout().row_schema;
-  if (!model.exists()) return false;
+  if (!model.exists() || out.converts() || out.layout().unfolded) return false;
   std::vector<Field> fields = connect::FieldsOf(old_key.schema);
   std::ranges::move(connect::FieldsOf(out.layout().row_schema), std::back_inserter(fields));
   const Projection& projection = out.projection();
@@ -88,29 +89,38 @@ void CopyOpaqueKey(Encoding& out) {
   out.Copy(out.layout().key);
 }
 
+// A key that no step may read is kept only if it can repeat nothing.
+void CopyIfSafe(Encoding& out, bool safe) {
+  if (out.layout().key.exists() && safe) {
+    out.Copy(out.layout().key);
+  } else {
+    out.Literal("null");
+  }
+}
+
 }  // namespace
 
 void EncodeKey(Encoding& out) {
   const Layout& layout = out.layout();
   const Wrapped key = Wrapped::OfKey(layout.key);
+  const Projection& projection = out.projection();
+  const bool foreign = layout.format->keys_are_loose() || out.converts();
   if (layout.operation >= Operation::kTruncate) {
-    const bool unexpected = layout.operation == Operation::kTruncate && out.rules().has_steps;
-    if (layout.key.exists() && !unexpected) {
-      out.Copy(layout.key);
-    } else {
-      out.Literal("null");
-    }
-  } else if (out.projection().key_replaced ||
-             (!key.payload.has_value() && !out.projection().key.empty())) {
+    const bool of_table = layout.has_table() || layout.format->keys_are_loose();
+    CopyIfSafe(out, !of_table || !out.rules().has_steps);
+  } else if (!foreign && (layout.unfolded ? !projection.key_replaced : layout.producers_key)) {
+    layout.format->edit_key(out);
+  } else if (projection.key_replaced ||
+             ((foreign || !key.payload.has_value()) && !projection.key.empty())) {
     BuildKey(out, key);
   } else if (layout.opaque_key) {
     CopyOpaqueKey(out);
+  } else if (foreign) {
+    CopyIfSafe(out, !out.rules().hides && !out.renamed());
   } else if (key.payload.has_value()) {
     EditKey(out, key);
-  } else if (layout.key.exists() && !out.rules().has_steps) {
-    out.Copy(layout.key);
   } else {
-    out.Literal("null");
+    CopyIfSafe(out, !out.rules().has_steps);
   }
 }
 

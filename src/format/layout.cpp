@@ -1,6 +1,7 @@
 #include "format/layout.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tailrace {
 
@@ -8,14 +9,23 @@ void Exemplar::MarkHole(const json::Node& value, kernels::Hole kinds) {
   if (value.exists()) holes_.push_back({value.raw, kinds});
 }
 
+void Exemplar::MarkSeam(uint32_t offset) {
+  seams_.push_back(line_.data() + offset);
+  holes_.insert(holes_.end(), 2, {{seams_.back(), 0}, {}});
+}
+
 void Exemplar::Seal() {
-  std::ranges::sort(holes_, {}, [](const Hole& hole) { return hole.value.data(); });
+  std::ranges::sort(
+      holes_, {}, [](const Hole& hole) { return std::pair(hole.value.data(), hole.value.size()); });
 }
 
 Slot Exemplar::SlotOf(const json::Node& value) const {
   if (!value.exists()) return 0;
-  const Anchor after = AnchorOf(value.end());
-  return after.slot > 0 && holes_[after.slot - 1].value.data() == value.begin() ? after.slot : 0;
+  const Anchor after = AnchorOfEnd(value.end());
+  return after.slot > 0 && holes_[after.slot - 1].value.data() == value.begin() &&
+                 after.distance == 0
+             ? after.slot
+             : 0;
 }
 
 Anchor Exemplar::AnchorOf(const char* at) const {
@@ -25,26 +35,53 @@ Anchor Exemplar::AnchorOf(const char* at) const {
   return {static_cast<Slot>(next - holes_.begin()), static_cast<uint32_t>(at - base)};
 }
 
-std::string Exemplar::Shape() const {
-  std::string shape;
+Anchor Exemplar::AnchorOfEnd(const char* at) const {
+  const auto next =
+      std::ranges::lower_bound(holes_, at, {}, [](const Hole& hole) { return hole.value.data(); });
+  if (next == holes_.begin()) return {0, static_cast<uint32_t>(at - line_.data())};
+  const std::string_view last = std::prev(next)->value;
+  return {static_cast<Slot>(next - holes_.begin()), static_cast<uint32_t>(at - last.end())};
+}
+
+const char* Exemplar::NextSeam(const char* at) const {
+  const auto next = std::ranges::upper_bound(seams_, at);
+  return next == seams_.end() ? line().end() : *next;
+}
+
+std::vector<std::string> Exemplar::Shapes() const {
+  std::vector<std::string> shapes(1);
+  bool in_seam = false;
   const char* constant = line_.data();
   for (const Hole& hole : holes_) {
-    shape.append(constant, hole.value.data()) += kernels::HoleByte(hole.kinds);
+    shapes.back().append(constant, hole.value.data());
+    if (!hole.value.empty()) {
+      shapes.back() += kernels::HoleByte(hole.kinds);
+    } else if (!std::exchange(in_seam, !in_seam)) {
+      shapes.emplace_back();
+    }
     constant = hole.value.data() + hole.value.size();
   }
-  return shape.append(constant, line_.data() + line_.size());
+  shapes.back().append(constant, line_.data() + line_.size());
+  return shapes;
 }
 
 void Exemplar::WriteTokens(uint32_t offset, kernels::Token* tokens) const {
   *tokens++ = {offset, offset};
   for (const auto& [value, kinds] : holes_) {
     const auto begin = static_cast<uint32_t>(offset + (value.data() - line_.data()));
-    const bool escaped = value.front() == '"' && value.find('\\') != std::string_view::npos;
+    const bool escaped = value.starts_with('"') && value.find('\\') != std::string_view::npos;
     *tokens++ = {escaped ? begin | kernels::Token::kEscaped : begin,
                  static_cast<uint32_t>(begin + value.size())};
   }
   const auto end = static_cast<uint32_t>(offset + line_.size());
   *tokens = {end, end};
+}
+
+bool Layout::HoldsWholeOldRow() const {
+  for (ColumnIndex column = 0; column < slots.size(); ++column) {
+    if (!HoldsOld(column)) return false;
+  }
+  return true;
 }
 
 }  // namespace tailrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,15 +41,24 @@ class Exemplar {
 
   // Lets a value vary. Every value that is not marked, or inside a marked one, is a constant.
   void MarkHole(const json::Node& value, kernels::Hole kinds = kernels::kAnyHole);
+  // Notes that the bytes on either side of this offset need not be adjacent in a message. It takes
+  // two tokens: the end of one piece, and the start of the next.
+  void MarkSeam(uint32_t offset);
+
   // Ends marking, and numbers the holes.
   void Seal();
 
   [[nodiscard]] size_t token_count() const { return holes_.size() + 2; }
   [[nodiscard]] Slot SlotOf(const json::Node& value) const;
+  // At a seam, the first is in the piece that follows, and the second in the one that ends.
   [[nodiscard]] Anchor AnchorOf(const char* at) const;
+  [[nodiscard]] Anchor AnchorOfEnd(const char* at) const;
+  // The first seam after `at`, or the line's end.
+  [[nodiscard]] const char* NextSeam(const char* at) const;
 
-  // What the shape trie learns.
-  [[nodiscard]] std::string Shape() const;
+  // What the shape trie learns: one shape for each piece between seams.
+  [[nodiscard]] std::vector<std::string> Shapes() const;
+  [[nodiscard]] std::string Shape() const { return std::move(Shapes().front()); }
   // Writes the tokens that the trie would, for a copy of this line at `offset`.
   void WriteTokens(uint32_t offset, kernels::Token* tokens) const;
 
@@ -60,7 +70,8 @@ class Exemplar {
 
   Buffer line_;
   json::Node root_;
-  std::vector<Hole> holes_;
+  std::vector<Hole> holes_;  // A seam is two empty ones.
+  std::vector<const char*> seams_;
 };
 
 // One member of a loose row. A message's members follow its tokens, as two tokens each,
@@ -81,6 +92,27 @@ struct LooseMember {
   }
 };
 
+// What a message says besides its rows, as far as other formats can say it too. A node is absent
+// if the message lacks it.
+struct Provenance {
+  enum class Statement : uint8_t { kOther, kDdl, kLogicalMessage };
+
+  json::Node time;  // Of the commit.
+  Type time_type;
+  json::Node transaction;
+  json::Node lsn;
+  bool snapshot = false;
+  bool transaction_goes_on = false;  // A later line ends it.
+
+  Statement statement = Statement::kOther;
+  std::optional<TableName> table;  // That a statement is about.
+  json::Node text;                 // DDL, or a logical message's content.
+  json::Node prefix;
+  json::Node transactional;
+};
+
+struct Format;
+
 // What the spans of a message mean. A decoder works it out once for each shape.
 struct Layout {
   // Where a column's values are.
@@ -93,7 +125,8 @@ struct Layout {
   explicit Layout(std::string_view line) : exemplar(line) {}
 
   Exemplar exemplar;
-  json::Object record;  // Has no members in the `value` framing.
+  const Format* format = nullptr;  // Down to its dialect.
+  json::Object record;             // Has no members in the `value` framing.
   json::Node key;
   json::Node value;
   json::Node row_schema;  // Connect's description of a row, if the value has one.
@@ -101,19 +134,38 @@ struct Layout {
 
   Operation operation = Operation::kMarker;
   Schema schema;
+  Provenance provenance;
   std::vector<Slots> slots;
+  std::vector<std::string> type_names;  // By column, as the message spells them, or empty.
   NameMap<ColumnIndex> column_named;
   std::vector<config::RuleId> matched_rules;
 
   // If not 0, the row is this one hole, and may have any of the columns in any order.
   Slot loose_row = 0;
 
+  // The strings that hold documents, in order.
+  std::vector<Slot> documents;
+  // They have been replaced by what they hold, and must be written as strings again.
+  bool unfolded = false;
+
+  // An update of a document has only the fields that changed.
+  bool lacks_document = false;
+
   // The source made the record.
   bool framed = false;
   // The row is an update's, with no schema block, and may leave out what did not change.
   bool may_omit = false;
+  // Nothing but the table's earlier rows shows which columns this update leaves out.
+  bool omits_unchanged = false;
+  // An update of a feed that does not tell them from inserts.
+  bool may_be_insert = false;
+  // A column that this image lacks, and the other has, is NULL in it.
+  bool old_row_omits_nulls = false;
+  bool new_row_omits_nulls = false;
   // An update has an old row only if one of the old row's real columns changed.
   bool old_row_only_on_change = false;
+  // The key has the form that the format's `edit_key` writes.
+  bool producers_key = false;
   // The key is one value, taken to be that of the declared key's column.
   bool scalar_key = false;
   // The key's values cannot be told apart, so they cannot be hidden one by one.
@@ -134,6 +186,13 @@ struct Layout {
       visit(LooseMember::At(tokens));
     }
   }
+
+  // Whether the message shows what a column was, apart from any placeholder.
+  [[nodiscard]] bool HoldsOld(ColumnIndex column) const {
+    return schema.columns[column].real_in_old_row &&
+           (slots[column].before != 0 || old_row_omits_nulls);
+  }
+  [[nodiscard]] bool HoldsWholeOldRow() const;
 
   [[nodiscard]] bool has_table() const { return operation < Operation::kMarker; }
 };

@@ -54,7 +54,8 @@ std::optional<LooseRows::Match> LooseRows::Find(const char* input, uint32_t offs
 }
 
 std::unique_ptr<Layout> LooseRows::Learn(const Layout& missed, uint32_t number) {
-  const std::string shape = Describe(WithRow(missed, "{}"), feed_, true)->exemplar.Shape();
+  const std::string shape =
+      Describe(WithRow(missed, "{}"), feed_, {.loose = true})->exemplar.Shape();
   const uint32_t index = trie_.Add(shape, static_cast<uint32_t>(families_.size()));
   if (index == families_.size()) families_.emplace_back();
   Family& family = families_[index];
@@ -68,7 +69,8 @@ std::unique_ptr<Layout> LooseRows::Learn(const Layout& missed, uint32_t number) 
   for (const std::string& field : family.fields) {
     row += (row.empty() ? "" : ",") + json::Quote(field) + ":0";
   }
-  std::unique_ptr<Layout> layout = Describe(WithRow(missed, '{' + row + '}'), feed_, true);
+  std::unique_ptr<Layout> layout =
+      Describe(WithRow(missed, '{' + row + '}'), feed_, {.loose = true});
   family.misses = 0;
   family.layout = layout.get();
   family.number = number;

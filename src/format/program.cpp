@@ -35,6 +35,7 @@ void ProgramBuilder::Next(bool& any, std::string_view name) {
 
 Program ProgramBuilder::Finish() {
   FlushCopy();
+  program_.literals.Reserve(0);  // Even an empty span must be padded.
   const char* literal = program_.literals.data();
   for (const size_t size : literal_sizes_) {
     program_.spans.emplace_back(literal, size);
@@ -43,22 +44,46 @@ Program ProgramBuilder::Finish() {
   return std::move(program_);
 }
 
-void ProgramBuilder::FlushCopy() {
-  const std::string_view copy = std::exchange(copy_, {});
-  if (copy.empty()) return;
-  const Anchor from = exemplar_.AnchorOf(copy.data());
-  const Anchor to = exemplar_.AnchorOf(copy.data() + copy.size());
-  // A run with no hole is constant, and as a literal it can merge with its neighbours.
-  if (from.slot == to.slot) {
-    AppendLiteral(copy);
+uint32_t ProgramBuilder::Break() {
+  FlushCopy();
+  broken_ = true;
+  return static_cast<uint32_t>(literal_sizes_.size());
+}
+
+void ProgramBuilder::Gap() {
+  FlushCopy();
+  program_.gap = AddOpenSpan();
+}
+
+void ProgramBuilder::Replace(const json::Node& value, bool condition,
+                             std::string_view replacement) {
+  if (condition) {
+    Literal(replacement);
   } else {
-    program_.copies.push_back({AddOpenSpan(), from, to});
+    Copy(value);
+  }
+}
+
+void ProgramBuilder::FlushCopy() {
+  for (std::string_view rest = std::exchange(copy_, {}); !rest.empty();) {
+    const std::string_view run = rest.substr(0, exemplar_.NextSeam(rest.data()) - rest.data());
+    rest.remove_prefix(run.size());
+    const Anchor from = exemplar_.AnchorOf(run.begin());
+    const Anchor to = exemplar_.AnchorOfEnd(run.end());
+    // A run with no hole is constant, and as a literal it can merge with its neighbours.
+    if (from.slot == to.slot) {
+      AppendLiteral(run);
+    } else {
+      program_.copies.push_back({AddOpenSpan(), from, to});
+    }
   }
 }
 
 void ProgramBuilder::AppendLiteral(std::string_view text) {
   if (text.empty()) return;
-  if (literal_sizes_.empty() || literal_sizes_.back() == 0) literal_sizes_.push_back(0);
+  if (std::exchange(broken_, false) || literal_sizes_.empty() || literal_sizes_.back() == 0) {
+    literal_sizes_.push_back(0);
+  }
   literal_sizes_.back() += text.size();
   program_.literals.Append(text);
 }

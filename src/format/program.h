@@ -1,20 +1,28 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/buffer.h"
 #include "format/layout.h"
 #include "json/node.h"
+#include "model/value_style.h"
 
 namespace tailrace {
 
 // How to write one event from any message of one layout: its spans, with the constant ones in
 // place, and how to find each of the others.
 struct Program {
+  static constexpr uint32_t kNoGap = std::numeric_limits<uint32_t>::max();
+
   enum class Image : uint8_t { kOld, kNew };
+  enum class JsonKind : uint8_t { kNull, kString, kInteger, kNumber, kBoolean, kNested };
+
+  using Compute = std::string_view (*)(const Cell& value, Type type, Arena& arena);
 
   struct Copy {
     uint32_t span;
@@ -27,7 +35,11 @@ struct Program {
       kCellIfSent,     // A cell, or the placeholder at `slot` that it stands for.
       kKeyCell,        // A cell that must be known.
       kInsertedCell,   // A cell that must not be a placeholder.
+      kRequiredCell,   // Likewise, since the format has none.
+      kListedCell,     // A cell in an item, which is left out if it was not sent.
       kInsertedValue,  // The value at `slot`, or if that is a placeholder, at `other_slot`.
+      kByKind,         // One of the choices from `slot` on, by the kind of a cell's JSON.
+      kComputed,       // From the value at `slot`.
       kLooseRow,
       kShard,
       kSubtable,
@@ -41,12 +53,40 @@ struct Program {
     Slot slot = 0;
     Slot other_slot = 0;
     uint32_t span = 0;
+    Type type;
+    const ValueStyle* style = nullptr;  // If a cell is to be written in another.
+    Compute compute = nullptr;
+  };
+
+  // An entry of a list that only some messages have. Its first span starts with a comma.
+  struct Item {
+    enum class Test : uint8_t { kOldSent, kNewSent, kChanged };
+
+    uint32_t first_span;
+    uint32_t end_span;
+    uint32_t cell;
+    Test test;
+    bool starts_list;
+  };
+
+  // Spans that together are the inside of a string, and must be escaped.
+  struct Quote {
+    uint32_t first_span;
+    uint32_t end_span;
   };
 
   Buffer literals;
   std::vector<std::string_view> spans;
   std::vector<Copy> copies;
   std::vector<Value> values;
+  std::vector<Buffer> choices;
+  std::vector<Item> items;
+  std::vector<Quote> quotes;
+  // The spans at which each list's row starts and ends. Events that differ only there can be
+  // joined.
+  std::vector<uint32_t> seams;
+  // An empty span, for what only later or earlier messages can tell.
+  uint32_t gap = kNoGap;
 };
 
 // Builds a program by walking an exemplar. Adjacent copies merge, so bytes that no step touches
@@ -90,12 +130,54 @@ class ProgramBuilder {
     Edit(array, json::Children(array), keep, write, [](bool /*any*/) {});
   }
 
+  // Copies an array of Format::row_lists, and has `write` give its element, if it has one.
+  template <typename Write>
+  void EditRowList(const json::Node& list, const Write& write) {
+    const char* rest = list.begin() + 1;
+    Copy(list.begin(), rest);
+    Seam();
+    for (const json::Node& row : json::Children(list)) {
+      Copy(std::exchange(rest, row.end()), row.begin());
+      write(row);
+    }
+    Seam();
+    Copy(rest, list.end());
+  }
+
+  template <typename Write>
+  void BuildRowList(const Write& write) {
+    Literal("[");
+    Seam();
+    write();
+    Seam();
+    Literal("]");
+  }
+
+  // A string that holds the JSON that `write` gives.
+  template <typename Write>
+  void InString(const Write& write) {
+    Literal("\"");
+    const uint32_t first = Break();
+    write();
+    program_.quotes.push_back({first, Break()});
+    Literal("\"");
+  }
+
+  void Gap();
+  void Replace(const json::Node& value, bool condition, std::string_view replacement);
+
   // Starts a member or an element of something that is being built from nothing.
   void Next(bool& any, std::string_view name = {});
 
   [[nodiscard]] Program Finish();
 
+ protected:
+  // Ends the present span, and returns the number of the next.
+  uint32_t Break();
+  [[nodiscard]] Program& program() { return program_; }
+
  private:
+  void Seam() { program_.seams.push_back(Break()); }
   uint32_t AddOpenSpan();
   void FlushCopy();
   void AppendLiteral(std::string_view text);
@@ -103,6 +185,7 @@ class ProgramBuilder {
   const Exemplar& exemplar_;
   Program program_;
   std::string_view copy_;
+  bool broken_ = false;
   std::vector<size_t> literal_sizes_;  // For each span; 0 if it is not a literal.
 };
 

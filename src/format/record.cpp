@@ -87,7 +87,7 @@ void EncodeValue(const Format& format, Encoding& out) {
   if (out.rendering() == Rendering::kTombstone) {
     out.Literal("null");
   } else {
-    format.encode(out);
+    (out.converts() ? format.build : format.edit)(out);
   }
 }
 

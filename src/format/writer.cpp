@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/bytes.h"
 #include "base/fail.h"
 #include "base/names.h"
 #include "kernels/copy.h"
+#include "model/value.h"
 
 namespace tailrace {
 namespace {
@@ -27,6 +29,13 @@ const Cell& CellOf(const Value& value, const Writer::Subject& subject) {
   if (value.code == Code::kKeyCell) {
     Fail("column {} is part of the key, but the message does not hold its value", column);
   }
+  if (value.code == Code::kRequiredCell) {
+    Fail(
+        "column {} is an unchanged TOAST value that no old row holds, and the sink's format cannot "
+        "leave it out.\n  Set REPLICA IDENTITY FULL on the table and old_rows: full for it in "
+        "source.tables, or drop the column.",
+        column);
+  }
   Fail(
       "the row moves, so it must be inserted whole, but column {} is an unchanged TOAST value "
       "that no old row holds.\n  Set REPLICA IDENTITY FULL on the table and old_rows: full for it "
@@ -34,16 +43,55 @@ const Cell& CellOf(const Value& value, const Writer::Subject& subject) {
       column);
 }
 
+Program::JsonKind KindOf(const Cell& cell) {
+  using enum Program::JsonKind;
+  if (!cell.has_content()) return kNull;
+  if (cell.is_string()) return kString;
+  if (!cell.is_number()) return cell.is_boolean() ? kBoolean : kNested;
+  const bool fits = cell.size < 19 && cell.json().find_first_of(".eE") == std::string_view::npos;
+  return fits ? kInteger : kNumber;
+}
+
+// `other_slot` is set if the event shows the old row too.
+std::string_view ChoiceFor(const Program& program, const Value& value,
+                           const Writer::Subject& subject) {
+  Program::JsonKind kind = KindOf(CellOf(value, subject));
+  if (kind == Program::JsonKind::kNull && value.other_slot != 0) {
+    kind = KindOf(subject.batch->at(value.cell, subject.old_row));
+  }
+  return program.choices[value.slot + static_cast<size_t>(kind)].view();
+}
+
+bool IsListed(const Program::Item& item, const Writer::Subject& subject) {
+  using enum Program::Item::Test;
+  const Cell& before = subject.batch->at(item.cell, subject.old_row);
+  const Cell& after = subject.batch->at(item.cell, subject.new_row);
+  if (item.test != kChanged) {
+    return (item.test == kOldSent ? before : after).state != Cell::State::kNotSent;
+  }
+  return before.known() && after.known() && !SamePadded(before.json(), after.json());
+}
+
+size_t SizeOf(std::span<const std::string_view> spans) {
+  size_t size = 0;
+  for (const std::string_view span : spans) size += span.size();
+  return size;
+}
+
+void Clear(std::span<std::string_view> spans) {
+  for (std::string_view& span : spans) span = {span.data(), 0};
+}
+
 }  // namespace
 
 inline std::string_view Writer::Find(const Value& value, const Subject& subject,
                                      const Route& route) {
-  if (value.code <= Code::kInsertedCell) {
+  if (value.code <= Code::kListedCell) {
     const Cell& cell = CellOf(value, subject);
     if (cell.known() && cell.origin == Cell::Origin::kOwnRow) [[likely]] {
-      return cell.json();
+      return value.style == nullptr ? cell.json() : Restyled(value, cell, subject);
     }
-  } else if (value.code == Code::kShard && route.shard != kEveryShard) {
+  } else if (value.code == Code::kShard && route.shard < kEveryShard) {
     const std::span<char> digits = arena_.Allocate(10);
     return {digits.data(),
             std::to_chars(digits.data(), digits.data() + digits.size(), route.shard).ptr};
@@ -66,19 +114,64 @@ void Writer::Write(const Program& program, const Subject& subject, const Route& 
     bytes += size;
   }
   for (const Value& value : program.values) {
-    const std::string_view span = Find(value, subject, route);
+    const std::string_view span = value.code == Code::kByKind ? ChoiceFor(program, value, subject)
+                                                              : Find(value, subject, route);
     spans[value.span] = span;
     bytes += span.size();
   }
+  if (!program.items.empty() || !program.quotes.empty()) [[unlikely]] {
+    bytes = Finish(program, subject, {spans, program.spans.size()});
+  }
   end_ = {needed, end_.bytes + bytes};
+}
+
+// Leaves out items and escapes quotes. Returns the event's size.
+size_t Writer::Finish(const Program& program, const Subject& subject,
+                      std::span<std::string_view> spans) {
+  bool any = true;
+  for (const Program::Item& item : program.items) {
+    any &= !item.starts_list;
+    if (!IsListed(item, subject)) {
+      Clear(spans.first(item.end_span).subspan(item.first_span));
+    } else if (!std::exchange(any, true)) {
+      spans[item.first_span].remove_prefix(1);
+    }
+  }
+  for (const auto [first, end] : program.quotes) {
+    const std::span<std::string_view> inside = spans.first(end).subspan(first);
+    char* const json = arena_.AllocatePadded<char>(SizeOf(inside)).data();
+    const std::string_view escaped = Escaped({json, kernels::CopySpans(inside, json)}, arena_);
+    Clear(inside);
+    inside.front() = escaped;
+  }
+  return SizeOf(spans);
+}
+
+std::string_view Writer::Restyled(const Value& value, const Cell& cell, const Subject& subject) {
+  if (value.style == nullptr) return cell.json();
+  try {
+    return Respell(cell, value.type, *value.style, arena_);
+  } catch (const Error& error) {
+    // Filler need not fit its type, and must not stop a run.
+    if (cell.state == Cell::State::kFiller) return cell.json();
+    Fail("column {}: {}", Quoted(subject.projection->columns[value.column].name), error.what());
+  }
 }
 
 std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
                                      const Route& route) {
   if (value.code == Code::kLooseRow) return LooseRow(subject);
-  if (value.code == Code::kShard) return arena_.Copy({&kEveryShardMark, 1});
+  if (value.code == Code::kShard) {
+    return arena_.Copy(route.shard == kNoShard ? "null" : std::string_view(&kEveryShardMark, 1));
+  }
+  if (value.code == Code::kComputed) {
+    Cell cell;
+    cell.Replace(ValueAt(value.slot, subject), subject.tokens[value.slot].escaped());
+    return value.compute(cell, value.type, arena_);
+  }
   if (value.code == Code::kSubtable) {
-    return route.every_subtable ? arena_.Copy({&kEverySubtableMark, 1}) : route.subtable;
+    if (route.every_subtable) return arena_.Copy({&kEverySubtableMark, 1});
+    return route.subtable.empty() ? arena_.Copy("") : route.subtable;
   }
   if (value.code == Code::kInsertedValue) {
     for (const Slot slot : {value.slot, value.other_slot}) {
@@ -87,11 +180,14 @@ std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
     FailUnsent(value, subject);
   }
   const Cell& cell = CellOf(value, subject);
+  if (value.code == Code::kListedCell) {
+    return cell.state == Cell::State::kNotSent ? arena_.Copy("") : Restyled(value, cell, subject);
+  }
   if (value.code != Code::kCellIfSent) {
     if (!cell.known()) FailUnsent(value, subject);
-    return cell.json();
+    return Restyled(value, cell, subject);
   }
-  if (cell.state == Cell::State::kFiller) return cell.json();
+  if (cell.state == Cell::State::kFiller) return Restyled(value, cell, subject);
   const std::string_view sent = ValueAt(value.slot, subject);
   if (!value.typed) return sent;
   if (subject.projection->columns[value.column].type.kind == Type::Kind::kBytes) {
@@ -132,6 +228,18 @@ std::string_view Writer::LooseRow(const Subject& subject) {
   if (row_spans_.size() == 1) return row_spans_.front();
   char* edited = arena_.AllocatePadded<char>(size).data();
   return {edited, kernels::CopySpans(row_spans_, edited)};
+}
+
+void Writer::Append(std::span<const std::string_view> spans) {
+  const size_t needed = end_.spans + spans.size();
+  if (needed > spans_.size()) spans_.resize(2 * needed);
+  std::ranges::copy(spans, spans_.data() + end_.spans);
+  end_ = {needed, end_.bytes + SizeOf(spans)};
+}
+
+void Writer::Fill(size_t span, std::string_view text) {
+  spans_[span] = text;
+  end_.bytes += text.size();
 }
 
 void Writer::Flush(Buffer& output) {

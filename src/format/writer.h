@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -41,6 +42,14 @@ class Writer {
   [[nodiscard]] Mark mark() const { return end_; }
   void Rewind(Mark mark) { end_ = mark; }
 
+  // What has been written since the mark. The spans may be edited, or replaced.
+  [[nodiscard]] std::span<std::string_view> Since(Mark mark) {
+    return std::span(spans_).first(end_.spans).subspan(mark.spans);
+  }
+  void Append(std::span<const std::string_view> spans);
+  // Puts padded text in an empty span.
+  void Fill(size_t span, std::string_view text);
+
   // Replaces the buffer's content with all that was written, and starts again.
   void Flush(Buffer& output);
 
@@ -50,6 +59,10 @@ class Writer {
   [[nodiscard]] std::string_view FindUnusual(const Program::Value& value, const Subject& subject,
                                              const Route& route);
 
+  [[nodiscard]] std::string_view Restyled(const Program::Value& value, const Cell& cell,
+                                          const Subject& subject);
+  [[nodiscard]] size_t Finish(const Program& program, const Subject& subject,
+                              std::span<std::string_view> spans);
   [[nodiscard]] std::string_view LooseRow(const Subject& subject);
 
   const Placeholder& placeholder_;

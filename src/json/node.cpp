@@ -79,9 +79,11 @@ std::vector<Node> Children(const Node& parent) {
   return children;
 }
 
-Object::Object(const Node& node) : node_(node) {
-  if (!node.is_object()) return;
-  members_ = Children(node);
+Object::Object(const Node& node)
+    : Object(node, node.is_object() ? Children(node) : std::vector<Node>()) {}
+
+Object::Object(Node node, std::vector<Node> members)
+    : node_(std::move(node)), members_(std::move(members)) {
   std::vector<std::string_view> names;
   names.reserve(members_.size());
   for (const Node& member : members_) names.emplace_back(member.name);

@@ -56,6 +56,9 @@ class Object {
   // disagree on which of the two counts.
   explicit Object(const Node& node);
 
+  // For members that the text holds in some other way. Throws likewise.
+  Object(Node node, std::vector<Node> members);
+
   [[nodiscard]] const Node& node() const { return node_; }
   [[nodiscard]] const std::vector<Node>& members() const { return members_; }
   [[nodiscard]] const Node& operator[](std::string_view name) const;

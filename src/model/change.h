@@ -11,6 +11,7 @@ enum class Operation : uint8_t {
   kDelete,
   kTombstone,
   kTruncate,
+  kNotice,     // Of a table as a whole, such as the start of its snapshot. It changes no row.
   kMarker,     // A heartbeat or a transaction's boundary.
   kStatement,  // DDL or a logical message: free text, which could repeat anything.
   kEmpty,      // A tombstone without its key, which says nothing.

@@ -26,6 +26,11 @@ struct Instant {
   [[nodiscard]] int64_t Micros() const;
 };
 
+// MySQL allows a date whose month or day is zero.
+[[nodiscard]] inline bool IsZeroDate(std::string_view text) {
+  return text.size() >= 10 && (text.substr(4, 4) == "-00-" || text.substr(7, 3) == "-00");
+}
+
 // What Debezium writes for PostgreSQL's infinite times, as JSON.
 struct InfiniteTimes {
   std::string_view past;

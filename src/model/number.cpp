@@ -113,6 +113,25 @@ bool IsNumeral(std::string_view text) {
   return skip_digits() && text.empty();
 }
 
+bool IsJsonNumber(std::string_view text) {
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  const bool leading_zero = digits.size() > 1 && digits[0] == '0' && IsDigit(digits[1]);
+  return IsNumeral(text) && text.front() != '+' && !leading_zero;
+}
+
+std::string_view WithoutTrailingZeros(std::string_view number) {
+  if (number.find('.') == std::string_view::npos) return number;
+  number = number.substr(0, number.find_last_not_of('0') + 1);
+  return number.substr(0, number.size() - (number.ends_with('.') ? 1 : 0));
+}
+
+std::optional<int64_t> ParseInteger(std::string_view text) {
+  int64_t value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc() || end != text.end()) return std::nullopt;
+  return value;
+}
+
 std::optional<double> ParseNonFinite(std::string_view text) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const auto is_one_of = [&](std::initializer_list<std::string_view> names) {

@@ -12,6 +12,14 @@
 namespace tailrace {
 
 [[nodiscard]] bool IsNumeral(std::string_view text);
+// One with no plus sign and no leading zero.
+[[nodiscard]] bool IsJsonNumber(std::string_view text);
+
+// Of a fraction, and then the point too.
+[[nodiscard]] std::string_view WithoutTrailingZeros(std::string_view number);
+
+// Nothing, unless all of the text is an integer that fits.
+[[nodiscard]] std::optional<int64_t> ParseInteger(std::string_view text);
 
 // NaN or an infinity, as databases and Debezium spell them.
 [[nodiscard]] std::optional<double> ParseNonFinite(std::string_view text);

@@ -30,6 +30,8 @@ uint64_t Schema::Fingerprint() const {
     add(column.type.kind);
     add(column.type.scale);
     add(column.type.element);
+    add(column.type.spelling);
+    add(column.type.variety);
     add(column.present);
     add(column.only_in_old_row);
     add(column.real_in_old_row);

@@ -10,6 +10,7 @@ namespace tailrace {
 namespace {
 
 using Kind = Type::Kind;
+using Variety = Type::Variety;
 
 struct NamedType {
   std::string_view name;
@@ -19,14 +20,14 @@ struct NamedType {
 // The first name of a kind describes it.
 constexpr auto kTypes = std::to_array<NamedType>({
     {"decimal", {Kind::kNumber}},
-    {"int8", {Kind::kNumber}},
-    {"int16", {Kind::kNumber}},
-    {"int32", {Kind::kNumber}},
-    {"int64", {Kind::kNumber}},
-    {"uint8", {Kind::kNumber}},
-    {"uint16", {Kind::kNumber}},
-    {"uint32", {Kind::kNumber}},
-    {"uint64", {Kind::kNumber}},
+    {"int8", {Kind::kNumber, Variety::kInt16}},
+    {"int16", {Kind::kNumber, Variety::kInt16}},
+    {"int32", {Kind::kNumber, Variety::kInt32}},
+    {"int64", {Kind::kNumber, Variety::kInt64}},
+    {"uint8", {Kind::kNumber, Variety::kInt16}},
+    {"uint16", {Kind::kNumber, Variety::kInt32}},
+    {"uint32", {Kind::kNumber, Variety::kInt64}},
+    {"uint64", {Kind::kNumber, Variety::kUint64}},
     {"float", {Kind::kFloat}},
     {"double", {Kind::kDouble}},
     {"boolean", {Kind::kBoolean}},
@@ -34,7 +35,7 @@ constexpr auto kTypes = std::to_array<NamedType>({
     {"bytes", {Kind::kBytes}},
     {"date", {Kind::kDate}},
     {"timestamp", {Kind::kTimestamp, Type::kNoUnit}},
-    {"datetime", {Kind::kTimestamp, Type::kNoUnit}},
+    {"datetime", {Kind::kTimestamp, Variety::kLocal, Type::kNoUnit}},
     {"time", {Kind::kTimeOfDay, Type::kNoUnit}},
     {"interval", {Kind::kInterval, 9}},
     {"json", {Kind::kJson}},
@@ -59,7 +60,7 @@ std::optional<Type> Type::Parse(std::string_view name) {
   if (base == name) return named->type;
   for (size_t unit = 0; unit < kUnits.size() && HasUnit(named->type.kind); ++unit) {
     if (name == fmt::format("{}({})", base, kUnits[unit])) {
-      return Type{named->type.kind, static_cast<int32_t>(3 * unit)};
+      return Type{named->type.kind, named->type.variety, static_cast<int32_t>(3 * unit)};
     }
   }
   return std::nullopt;

@@ -1,38 +1,51 @@
 #include "model/value.h"
 
 #include <algorithm>
-#include <charconv>
+
 #include <cmath>
 #include <limits>
 #include <string>
 
 #include "base/base64.h"
+#include "base/byte_texts.h"
 #include "base/fail.h"
 #include "json/canonical.h"
 #include "json/node.h"
 #include "json/strings.h"
 #include "kernels/json.h"
+#include "model/extended_json.h"
 #include "model/number.h"
+#include "model/postgres_array.h"
+#include "model/postgres_time.h"
 
 namespace tailrace {
 namespace {
 
 using Kind = Type::Kind;
+using Spelling = Type::Spelling;
 
 [[noreturn]] void Misfit(Type type, std::string_view hint = {}) {
   Fail("the value is not a valid {}{}", type.Describe(), hint);
 }
 
-std::optional<int64_t> ParseInteger(std::string_view text) {
-  int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return value;
-}
-
 std::string_view Bytes(std::string_view base64, Type type, Arena& arena) {
   const std::optional<std::string_view> bytes = DecodeBase64(base64, arena);
   if (!bytes) Misfit(type, ": it is not base64");
+  return *bytes;
+}
+
+std::string_view BytesText(const Cell& cell, Type type, Arena& arena) {
+  if (!cell.is_string()) Misfit(type);
+  std::string_view text = StringContent(cell, arena);
+  std::optional<std::string_view> bytes;
+  if (type.spelling == Spelling::kPostgres) {
+    bytes = DecodeHex(text.substr(text.starts_with("\\x") ? 2 : 0), arena);
+  } else if (type.spelling == Spelling::kMysql) {
+    bytes = DecodeLatin1(text, arena);
+  } else {
+    return Bytes(text, type, arena);
+  }
+  if (!bytes) Misfit(type, ": it is not written as the format writes bytes");
   return *bytes;
 }
 
@@ -65,8 +78,8 @@ std::string_view BinaryFloatText(const Cell& cell, Type type, Arena& arena) {
 std::string_view BooleanText(const Cell& cell, Type type, Arena& arena) {
   if (cell.is_boolean()) return cell.json();
   const std::string_view text = cell.is_string() ? StringContent(cell, arena) : cell.json();
-  if (text == "1" || text == "true") return arena.Copy("true");
-  if (text == "0" || text == "false") return arena.Copy("false");
+  if (text == "1" || text == "true" || text == "t") return arena.Copy("true");
+  if (text == "0" || text == "false" || text == "f") return arena.Copy("false");
   Misfit(type);
 }
 
@@ -95,16 +108,34 @@ int Infinity(const Cell& cell, Type type) {
 Instant FiniteTime(const Cell& cell, Type type, Arena& arena) {
   if (!cell.is_string()) return CountedTime(cell, type);
   std::string_view text = StringContent(cell, arena);
+  if (type.spelling == Spelling::kPostgres) {
+    if (const std::optional<Instant> instant = postgres::ParseTime(text, arena)) return *instant;
+    Misfit(type,
+           ": its day and month could be in either order. Set DateStyle to ISO on the connection "
+           "that reads the slot, or declare the column as text under `types` in source.tables");
+  }
   const std::optional<Instant> instant = Instant::Consume(text);
   if (!instant || !text.empty()) Misfit(type, ": it is not RFC 3339 text");
   return *instant;
 }
 
+bool HoldsZeroDate(const Cell& cell) {
+  return cell.is_string() && IsZeroDate(cell.json().substr(1));
+}
+
 std::string_view TimeText(const Cell& cell, Type type, Zone zone, Arena& arena) {
+  if (HoldsZeroDate(cell)) return StringContent(cell, arena);
   if (const int sign = Infinity(cell, type)) return arena.Copy(sign > 0 ? "infinity" : "-infinity");
   Instant instant = FiniteTime(cell, type, arena);
   if (zone == Zone::kUtc) instant.offset = 0;
   return type.kind == Kind::kDate ? DateText(instant, arena) : TimestampText(instant, arena);
+}
+
+// MySQL writes as many digits of a second as the column has.
+std::string_view ClockText(const Cell& cell, Type type, Arena& arena) {
+  if (!cell.is_string()) return TimeOfDayText(CountedTime(cell, type), arena);
+  const std::string_view text = StringContent(cell, arena);
+  return type.spelling == Spelling::kConnect ? text : WithoutTrailingZeros(text);
 }
 
 // A string that does not hold JSON is taken as a JSON string.
@@ -132,6 +163,44 @@ std::string_view ElementTexts(const Cell& array, Type type, Zone zone, Arena& ar
   return arena.Copy(texts + ']');
 }
 
+// The text that the same array has in a Debezium feed with a schema block.
+std::string_view PostgresArrayText(const Cell& array, Type type, Zone zone, Arena& arena) {
+  Type element_type = type;
+  element_type.kind = type.element == Kind::kJsonInText ? Kind::kText : type.element;
+  const bool bare = type.element == Kind::kBoolean ||
+                    (type.element == Kind::kNumber && type.variety != Type::Variety::kAny);
+  std::string json;
+  std::string scratch;
+  const auto add_element = [&](std::optional<std::string_view> spelt) {
+    if (!spelt) {
+      json += "null";
+      return;
+    }
+    Cell element;
+    SetString(element, *spelt, arena);
+    std::string_view text = DecodeText(element, element_type, zone, arena);
+    if (type.element == Kind::kBytes) text = EncodeBase64(text, arena);
+    if (bare && (type.element == Kind::kBoolean || IsJsonNumber(text))) {
+      json += text;
+    } else {
+      json += '"';
+      json::AppendEscaped(text, json, json::Escaping::kCanonical);
+      json += '"';
+    }
+  };
+  const auto add_mark = [&](char mark) { json += mark; };
+  if (!postgres::ReadArray(StringContent(array, arena), ',', scratch, add_mark, add_element)) {
+    Fail("the value is not an array as PostgreSQL writes one");
+  }
+  return arena.Copy(json);
+}
+
+std::string_view UntypedText(const Cell& cell, Type type, Arena& arena) {
+  const Cell plain = type.spelling == Spelling::kMongodb ? FromExtendedJson(cell, arena) : cell;
+  if (plain.is_nested()) return json::Canonical(plain.json(), arena);
+  return plain.is_string() ? StringContent(plain, arena) : plain.json();
+}
+
 }  // namespace
 
 std::string_view StringContent(const Cell& cell, Arena& arena) {
@@ -145,8 +214,7 @@ std::string_view DecodeText(const Cell& cell, Type type, Zone zone, Arena& arena
   switch (type.kind) {
     case Kind::kUnknown:
     case Kind::kText:
-      if (cell.is_nested()) return json::Canonical(cell.json(), arena);
-      return cell.is_string() ? StringContent(cell, arena) : cell.json();
+      return UntypedText(cell, type, arena);
     case Kind::kBoolean:
       return BooleanText(cell, type, arena);
     case Kind::kNumber:
@@ -156,28 +224,39 @@ std::string_view DecodeText(const Cell& cell, Type type, Zone zone, Arena& arena
     case Kind::kDouble:
       return BinaryFloatText(cell, type, arena);
     case Kind::kBytes:
-      if (!cell.is_string()) Misfit(type);
-      return Bytes(StringContent(cell, arena), type, arena);
+      return BytesText(cell, type, arena);
     case Kind::kDate:
     case Kind::kTimestamp:
       return TimeText(cell, type, zone, arena);
     case Kind::kTimeOfDay:
+      return ClockText(cell, type, arena);
     case Kind::kInterval:
-      if (cell.is_string()) return StringContent(cell, arena);
-      return (type.kind == Kind::kInterval ? IntervalText : TimeOfDayText)(CountedTime(cell, type),
-                                                                           arena);
+      if (const auto length = ValueLength(cell, type, arena)) return IntervalText(*length, arena);
+      return StringContent(cell, arena);
     case Kind::kJsonInText:
       if (cell.is_string()) return JsonInText(cell, arena);
       break;
     case Kind::kJson:
-      if (type.element != Kind::kUnknown && cell.json().starts_with('['))
-        return ElementTexts(cell, type, zone, arena);
+      if (type.element == Kind::kUnknown) break;
+      if (cell.json().starts_with('[')) return ElementTexts(cell, type, zone, arena);
+      if (cell.is_string() && type.spelling == Spelling::kPostgres) {
+        return PostgresArrayText(cell, type, zone, arena);
+      }
       break;
   }
   return json::Canonical(cell.json(), arena);
 }
 
+std::optional<Instant> ValueLength(const Cell& cell, Type type, Arena& arena) {
+  if (!cell.is_string()) return CountedTime(cell, type);
+  if (type.spelling != Spelling::kPostgres) return std::nullopt;
+  const std::optional<int64_t> micros = postgres::ParseInterval(StringContent(cell, arena));
+  if (!micros) Misfit(type, ": set IntervalStyle to postgres or iso_8601");
+  return Instant::FromCount(*micros, 6);
+}
+
 int64_t ValueMicros(const Cell& cell, Type type, Arena& arena) {
+  if (HoldsZeroDate(cell)) return -std::numeric_limits<int64_t>::max();
   if (const int sign = Infinity(cell, type)) return sign * std::numeric_limits<int64_t>::max();
   Instant instant = FiniteTime(cell, type, arena);
   if (type.kind == Kind::kDate) {

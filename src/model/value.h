@@ -38,6 +38,9 @@ enum class Zone : uint8_t { kUtc, kOwn };
 // A date or timestamp in microseconds. The infinities are the ends of the range.
 [[nodiscard]] int64_t ValueMicros(const Cell& cell, Type type, Arena& arena);
 
+// An interval's length. Nothing, for a text that is kept as it is.
+[[nodiscard]] std::optional<Instant> ValueLength(const Cell& cell, Type type, Arena& arena);
+
 // Text as a JSON string in the cell. The text is UTF-8.
 void SetString(Cell& cell, std::string_view text, Arena& arena);
 

@@ -29,19 +29,23 @@ std::string FillMarks(std::string_view bytes, const std::string* subtable, uint3
 }  // namespace
 
 Broadcast::Broadcast(const Job& job, const Ledger& ledger, const Note& note,
-                     std::span<const Message> messages)
+                     std::span<const Message> messages, Sink& sink, const Partition* origin)
     : job_(job), ledger_(ledger), note_(note), plan_(*note.plan), messages_(messages) {
   const Ledger::Table& table = *ledger.Find(plan_);
   // With `if_present`, only the table's rows show whether it is sharded.
   if (job.shows_shard()) shards_ = table.shards.value_or(plan_.projection.shards);
-  if (!plan_.projection.split) return;
+  if (plan_.projection.split) FindSubtables(table);
+  obstacle_ = Narrow(sink, origin);
+}
+
+void Broadcast::FindSubtables(const Ledger::Table& table) {
   std::set<std::string> subtables;
-  for (const Ledger::Table* reached : ledger.Reach(plan_)) {
+  for (const Ledger::Table* reached : ledger_.Reach(plan_)) {
     subtables.insert(reached->subtables.begin(), reached->subtables.end());
   }
   subtables_.assign(subtables.begin(), subtables.end());
   lacks_subtables_ =
-      (table.lost_subtables || job.forgets_history) && (is_truncate() || note.name != nullptr);
+      (table.lost_subtables || job_.forgets_history) && (is_truncate() || note_.name != nullptr);
 }
 
 std::string Broadcast::Narrow(Sink& sink, const Partition* origin) {

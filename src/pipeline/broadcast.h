@@ -18,16 +18,18 @@ namespace tailrace {
 class Broadcast {
  public:
   Broadcast(const Job& job, const Ledger& ledger, const Note& note,
-            std::span<const Message> messages);
+            std::span<const Message> messages, Sink& sink, const Partition* origin);
 
-  // Does as `on_truncate` says. Returns why the run must stop instead, or nothing.
-  [[nodiscard]] std::string Narrow(Sink& sink, const Partition* origin);
+  // Why the run must stop, if `on_truncate` does not say what to do instead.
+  [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
 
   // Stops, and returns false, when `write` does.
   bool ForEachCopy(const std::function<bool(const Message&)>& write) const;
 
  private:
   [[nodiscard]] bool is_truncate() const { return note_.kind == Note::Kind::kTruncate; }
+  void FindSubtables(const Ledger::Table& table);
+  [[nodiscard]] std::string Narrow(Sink& sink, const Partition* origin);
   [[nodiscard]] std::string Obstacle(const std::string& subtable, Sink& sink) const;
   bool ForEachShard(const Message& message, const std::string* subtable,
                     const std::function<bool(const Message&)>& write) const;
@@ -40,6 +42,7 @@ class Broadcast {
   std::vector<std::string> subtables_ = {""};
   bool lacks_subtables_ = false;
   uint32_t shards_ = 0;
+  std::string obstacle_;
 };
 
 }  // namespace tailrace

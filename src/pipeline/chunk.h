@@ -17,16 +17,20 @@ namespace tailrace {
 // Something about one event that depends on history, and so is left to the ordered stage.
 struct Note {
   enum class Kind : uint8_t {
-    kRefused,           // No row of its table can pass. Otherwise like a failure.
-    kFailure,           // The event is bad. `value` indexes the chunk's failures.
-    kSchema,            // A plan is used that the table's earlier schemas may speak against.
-    kSubtable,          // A row goes to the subtable `name`, which may be new.
-    kDeleted,           // The tombstone for the key with hash `value` is to be absorbed.
-    kWritten,           // That key is in use again, so its next tombstone is a delete of its own.
-    kTombstone,         // The event, with its other notes, is void if it follows its delete.
-    kAlias,             // A tombstone for this row would be taken for one of table `name`.
-    kTombstoneName,     // `value` is 1 if the tombstone's table is in doubt.
-    kUnplaced,          // A tombstone lacks a column that a step needs.
+    kRefused,        // No row of its table can pass. Otherwise like a failure.
+    kFailure,        // The event is bad. `value` indexes the chunk's failures.
+    kSchema,         // A plan is used that the table's earlier schemas may speak against.
+    kSubtable,       // A row goes to the subtable `name`, which may be new.
+    kDeleted,        // The tombstone for the key with hash `value` is to be absorbed.
+    kWritten,        // That key is in use again, so its next tombstone is a delete of its own.
+    kTombstone,      // The event, with its other notes, is void if it follows its delete.
+    kAlias,          // A tombstone for this row would be taken for one of table `name`.
+    kTombstoneName,  // `value` is 1 if the tombstone's table is in doubt.
+    kUnplaced,       // A tombstone lacks a column that a step needs.
+    kMustBeWhole,    // Its row is written as whole, though its message may have left columns out.
+    kCommit,         // A transaction ends, and the chunk has written no row yet.
+    // The rest say how the event's own messages are written.
+    kMayOmit,           // Columns that it left out get placeholders, at the offset `value`.
     kDeleteEverywhere,  // The event's messages have marks for the shard, and for the subtable if
                         // their table is `name` itself.
     kTruncate,          // Its message has marks for both.
@@ -35,12 +39,14 @@ struct Note {
   Kind kind;
   uint32_t line;  // In the chunk, from 0.
   uint32_t earlier_events;
-  uint32_t first_message;  // The event's output.
+  uint32_t first_message;  // The line's output.
   uint32_t end_message;
   const Plan* plan = nullptr;
   uint64_t value = 0;
   Plan::Use need{};
   const std::string* name = nullptr;  // A subtable is as a route has it.
+  uint32_t first_own = 0;             // The event's part of the line's output.
+  uint32_t end_own = 0;
 };
 
 // What travels through the pipeline: a piece of input, and then its output.
@@ -53,6 +59,8 @@ struct Chunk {
 
   uint32_t lines = 0;
   uint32_t events = 0;
+  uint32_t joined_events = 0;  // Those that were written into an earlier one's message.
+  size_t open_gap = 0;         // In the last message, if it may yet be the last of its transaction.
   Buffer output;
   std::vector<Message> messages;
   std::vector<Note> notes;
@@ -67,7 +75,8 @@ struct Chunk {
     if (input.buffer.capacity() + output.capacity() > kLargestKept)
       *this = {sequence, claimed_bytes};
     input.Clear();
-    lines = events = 0;
+    lines = events = joined_events = 0;
+    open_gap = 0;
     messages.clear();
     notes.clear();
     failures.clear();

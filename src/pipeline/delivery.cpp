@@ -18,11 +18,24 @@ void Delivery::Passed(const Input& input) {
   if (!checkpoints_) return;
   const Clock::time_point now = Clock::now();
   if (!due_) due_ = now + checkpoints_->interval;
-  if (input.wants_checkpoint || now >= *due_) Checkpoint();
+  if (input.wants_checkpoint || now >= due()) Checkpoint();
+}
+
+// A checkpoint must let go of a held row, so for a while it waits for the transaction's end.
+std::optional<Clock::time_point> Delivery::due() const {
+  constexpr auto kLongestSilence = std::chrono::seconds(2);
+  constexpr auto kLongestDelay = std::chrono::seconds(5);
+  const std::optional<Clock::time_point> held = held_row_.since();
+  if (!held) return due_;
+  return std::min(*held + kLongestSilence, due_.value_or(*held) + kLongestDelay);
 }
 
 void Delivery::Checkpoint() {
   due_.reset();
+  if (held_row_.since()) {
+    held_row_.Release();
+    sink_.Flush();
+  }
   if (!checkpoints_) return;
   std::optional<Position> position = source_.Reached();
   if (!position) return;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <optional>
 
+#include "pipeline/held_row.h"
 #include "pipeline/history.h"
 #include "service/monitor.h"
 #include "sink/sink.h"
@@ -22,15 +23,19 @@ class Delivery {
     StateFolder* state;  // May be null.
   };
 
-  Delivery(Source& source, Sink& sink, Sink* dead_letters,
+  Delivery(Source& source, Sink& sink, HeldRow& held_row, Sink* dead_letters,
            const std::optional<Checkpoints>& checkpoints)
-      : source_(source), sink_(sink), dead_letters_(dead_letters), checkpoints_(checkpoints) {}
+      : source_(source),
+        sink_(sink),
+        held_row_(held_row),
+        dead_letters_(dead_letters),
+        checkpoints_(checkpoints) {}
 
   // Called for each piece before it goes to the sink, and after.
   void Begin();
   void Passed(const Input& input);
   // When the next checkpoint is to be made. Nothing, if no piece waits for one.
-  [[nodiscard]] std::optional<Clock::time_point> due() const { return due_; }
+  [[nodiscard]] std::optional<Clock::time_point> due() const;
   void Checkpoint();
   void Close(bool complete);
 
@@ -41,6 +46,7 @@ class Delivery {
  private:
   Source& source_;
   Sink& sink_;
+  HeldRow& held_row_;
   Sink* dead_letters_;
   std::optional<Checkpoints> checkpoints_;
   std::optional<Clock::time_point> due_;

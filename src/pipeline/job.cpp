@@ -19,18 +19,29 @@ Job::Job(const Settings& all_settings, SinkType::Traits sink_traits, const FactB
       feed(settings.source.feed),
       sink(std::move(sink_traits)),
       outlet(settings.OutletOf(sink)),
-      writes_tombstones(outlet.keyed && sink.has_tombstones),
-      passes_nulls(chain.links().empty() && sink.has_tombstones),
+      converts_to(settings.ConvertsTo()),
+      writes_tombstones(outlet.keyed && sink.has_tombstones && sink_format().has_tombstones &&
+                        converts_to != &kJsonFormat),
+      passes_nulls(chain.links().empty() && sink.has_tombstones && converts_to == nullptr),
       rules{
-          !chain.links().empty(), chain.hides(), settings.source.keep,
-          [&all_settings](const TableName& table) { return all_settings.chain.OutputName(table); }},
-      placeholder(feed.format->has_placeholders ? Placeholder(settings.source.placeholder)
-                                                : Placeholder()),
+          !chain.links().empty(),
+          chain.hides(),
+          settings.source.keep,
+          [&all_settings](const TableName& table) { return all_settings.chain.OutputName(table); },
+          outlet.keyed,
+          settings.sink.op_column,
+          settings.sink.table_column},
+      placeholder(feed.format->unsent == Format::Unsent::kPlaceholder
+                      ? Placeholder(settings.source.placeholder)
+                      : Placeholder()),
       random_seed(RandomSeed()),
-      prediction(chain.depends_on_shape() ? Decoder::Prediction::kShapes
-                                          : Decoder::Prediction::kShapesAndLooseRows) {
+      prediction(chain.depends_on_shape() || converts_to != nullptr
+                     ? Decoder::Prediction::kShapes
+                     : Decoder::Prediction::kShapesAndLooseRows) {
   feed.facts = facts;
-  if (facts != nullptr) feed.framing = Framing::kRecord;
+  if (facts == nullptr) return;
+  feed.framing = Framing::kRecord;
+  feed.to_record = nullptr;
 }
 
 }  // namespace tailrace

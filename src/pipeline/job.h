@@ -20,6 +20,7 @@ struct Job {
   Feed feed;
   SinkType::Traits sink;
   Outlet outlet;
+  const Format* converts_to;  // Null if each message keeps its format.
   bool writes_tombstones;
   bool passes_nulls;  // A message with no key and no value says nothing, but may be copied.
   EncodingRules rules;
@@ -33,7 +34,17 @@ struct Job {
   bool has_state = false;
   bool forgets_history = false;  // It goes on from earlier runs, and knows nothing of them.
 
-  [[nodiscard]] bool shows_shard() const { return sink.names_shard || outlet.keyed; }
+  [[nodiscard]] const Format& sink_format() const {
+    return converts_to != nullptr ? *converts_to : *feed.format;
+  }
+  [[nodiscard]] bool shows_shard() const {
+    return sink.names_shard || outlet.keyed || sink_format().has_shard;
+  }
+  // What ends a transaction may not be written, so another row must say so. Empty if none must.
+  [[nodiscard]] std::string_view commit_mark() const {
+    return rules.has_steps || converts_to != nullptr || outlet.keyed ? sink_format().commit_mark
+                                                                     : "";
+  }
 };
 
 }  // namespace tailrace

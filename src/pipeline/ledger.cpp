@@ -87,7 +87,25 @@ void RefuseUnplaceable(const Plan& plan, const Ledger::Table& table) {
               "a key, set REPLICA IDENTITY FULL on the table, and old_rows: full in source.tables");
 }
 
+bool CanBeLarge(Type type) {
+  using enum Type::Kind;
+  if (type.kind == kNumber) return type.variety == Type::Variety::kAny;
+  return type.kind <= kDecimal ? type.kind != kBoolean : type.kind == kBytes || type.kind >= kJson;
+}
+
+void RememberLargeColumns(const Plan& plan, Ledger::Table& table) {
+  table.omitted.clear();
+  for (ColumnIndex index = 0; index < plan.schema.columns.size(); ++index) {
+    const Column& column = plan.schema.columns[index];
+    const Projection::Output& output = plan.projection.columns[index];
+    if (column.present && !output.dropped && CanBeLarge(column.type)) {
+      table.large[column.name] = output.type;
+    }
+  }
+}
+
 void RememberColumns(const Plan& plan, Ledger::Table& table) {
+  RememberLargeColumns(plan, table);
   table.proven = true;
   for (const Column& column : plan.schema.columns) {
     if (column.present) table.columns[column.name] = column.type;
@@ -97,12 +115,26 @@ void RememberColumns(const Plan& plan, Ledger::Table& table) {
   }
 }
 
+// A document's key is "id" in a tombstone, and no step would find it under that name.
+void RefuseOtherKey(const Plan& plan, const Ledger::Table& table) {
+  const auto key_of = [](const Schema& schema) {
+    return schema.key.size() == 1 ? schema.columns[schema.key.front()].name : "";
+  };
+  if (table.schema.coverage == Coverage::kSparse && key_of(table.schema) == "_id" &&
+      key_of(plan.schema) == "id") {
+    Fail(
+        "this tombstone does not follow its delete, and does not show that it is a document's. Say "
+        "so in source.tables, with {{key: [_id]}}");
+  }
+}
+
 void Remember(const Plan& plan, Ledger::Table& table) {
   if (table.fingerprint && !plan.schema.insert_only && plan.placing != table.placing) {
     FailPlacing(plan, table, "Start again from a new snapshot, or route by columns that stay");
   }
   table.fingerprint = plan.fingerprint;
   table.columns.clear();
+  table.large.clear();
   table.guarded.clear();
   table.partial_fits.clear();
   RememberColumns(plan, table);
@@ -178,6 +210,7 @@ void Ledger::Admit(const Plan& plan) {
     // Rows of any shape may follow, so there is nothing more to learn.
     if (!std::exchange(table.proven, true)) Keep(plan, table);
   } else {
+    RefuseOtherKey(plan, table);
     RefuseLikelyRename(plan, table);
     if (plan.schema.from_catalog && !table.proven) RefuseLikelyRenameSinceOtherNames(plan);
     if (coverage != Coverage::kPartial) {
@@ -186,6 +219,7 @@ void Ledger::Admit(const Plan& plan) {
     } else if (table.fingerprint) {
       RefuseUnplaceable(plan, table);
       table.partial_fits.insert(plan.fingerprint);
+      RememberLargeColumns(plan, table);
     } else if (!plan.unproven) {
       if (!table.proven) Keep(plan, table);
       RememberColumns(plan, table);
@@ -194,6 +228,30 @@ void Ledger::Admit(const Plan& plan) {
   table.keyed = !plan.schema.insert_only || !plan.projection.key.empty();
   table.key_replaced = plan.projection.key_replaced;
   if (!plan.projection.split) AddSubtable(plan, "");
+}
+
+const std::vector<Column>& Ledger::Omitted(const Plan& plan) {
+  Table& table = TableOf(plan);
+  const auto [entry, is_new] = table.omitted.try_emplace(plan.fingerprint);
+  if (!is_new) return entry->second;
+  std::map<std::string, Type> lacking = table.large;
+  for (const Column& column : plan.schema.columns) lacking.erase(column.name);
+  for (const auto& [name, type] : lacking) entry->second.push_back({name, type});
+  return entry->second;
+}
+
+void Ledger::RequireWhole(const Plan& plan) {
+  const std::vector<Column>& omitted = Omitted(plan);
+  if (omitted.empty()) return;
+  Fail(
+      "the row must be written whole, since it moves or the sink's format cannot leave a value "
+      "out, "
+      "but the update lacks column {}, as it would an unchanged TOAST value.\n  Set REPLICA "
+      "IDENTITY "
+      "FULL on the table. If the column is not wanted, or no longer exists, drop it with a "
+      "`columns` "
+      "step and if_present: true.",
+      Quoted(omitted.front().name));
 }
 
 void Ledger::Keep(const Plan& plan, Table& table) {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -36,6 +38,9 @@ class Ledger {
     NameMap<Type> columns;
     std::set<std::pair<StepIndex, std::string>> guarded;
     std::vector<Plan::Placing> placing;
+    // The output's columns that an update leaves out if their values are large and unchanged.
+    std::map<std::string, Type> large;
+    std::unordered_map<uint64_t, std::vector<Column>> omitted;  // By an update's fingerprint.
     std::optional<uint32_t> shards;
     std::unordered_set<uint64_t> partial_fits;  // Fingerprints that agree with it.
   };
@@ -45,6 +50,11 @@ class Ledger {
 
   // Throws if rows must not be written under this plan.
   void Admit(const Plan& plan);
+  // The columns of the table's earlier rows that an update of this plan lacks.
+  [[nodiscard]] const std::vector<Column>& Omitted(const Plan& plan);
+  // Throws if there are any.
+  void RequireWhole(const Plan& plan);
+
   // Throws if there are too many, or the name belongs to another table too.
   void AddSubtable(const Plan& plan, const std::string& subtable);
   // Notes that a tombstone for one of this plan's rows would be taken for another table's.

@@ -61,7 +61,7 @@ CheckReport Pipeline::Check(const std::string& sample) {
   History history(look.job, {});
   Sequencer sequencer(look.job, *look.source, sink, history, look.scoreboard,
                       look.survey.options());
-  Delivery delivery(*look.source, sink, nullptr, std::nullopt);
+  Delivery delivery(*look.source, sink, sequencer.held_row(), nullptr, std::nullopt);
   const std::optional<Failure> failure =
       RunEngine(look.job, Crew(), {*look.source, sequencer, delivery});
   Summary summary = look.scoreboard.Summarise();

@@ -6,6 +6,7 @@
 
 #include "format/connect.h"
 #include "format/derived_name.h"
+#include "format/mongodb.h"
 #include "format/parcel.h"
 #include "format/record.h"
 #include "json/strings.h"
@@ -17,6 +18,25 @@ namespace {
 constexpr size_t kMostBytes = size_t{128} << 20;
 constexpr size_t kBytesForEachColumn = 256;
 constexpr size_t kBytesForEachEntry = 512;
+
+// What a message is, if the format has no such message.
+std::string_view Lacking(const Format& format, const Layout& layout) {
+  using enum Provenance::Statement;
+  switch (layout.operation) {
+    case Operation::kTruncate:
+      return format.has_truncates ? "" : "truncates";
+    case Operation::kNotice:
+      return "the starts and ends of snapshots";
+    case Operation::kMarker:
+      return "heartbeats and transaction markers";
+    case Operation::kStatement:
+      if (layout.provenance.statement == kDdl) return format.has_ddl ? "" : "DDL";
+      if (layout.provenance.statement == kOther) return "SQL statements";
+      return format.has_logical_messages ? "" : "logical messages";
+    default:
+      return "";
+  }
+}
 
 }  // namespace
 
@@ -34,6 +54,8 @@ Recipe& PlanCache::AddRecipe(uint32_t number) {
   bytes_ += sizeof(Recipe) + sizeof(Layout);
   recipe.layout = &layout;
   recipe.operation = layout.operation;
+  recipe.target = job_.converts_to != nullptr ? job_.converts_to : layout.format;
+  if (recipe.target != layout.format) recipe.left_out = Lacking(*recipe.target, layout);
   if (layout.has_table()) {
     tally_.matched_rules.insert(layout.matched_rules.begin(), layout.matched_rules.end());
     Join(recipe, PlanFor(layout));
@@ -54,33 +76,54 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
   if (job_.sink.names_shard && !job_.sink.queue && projection.shards == 0) {
     recipe.recorded_shard = layout.exemplar.SlotOf(layout.record["shard"]);
   }
-  recipe.needs_checks = job_.rules.has_steps && (plan.source_name.empty() || layout.scalar_key);
-  if (layout.operation == Operation::kTruncate) return;
+  const bool converts = recipe.target != layout.format;
+  recipe.needs_checks = (job_.rules.has_steps && layout.scalar_key) ||
+                        ((job_.rules.has_steps || converts) && plan.source_name.empty());
+  recipe.unfolds = layout.schema.coverage == Schema::Coverage::kOpaque &&
+                   plan.dropped_by == kNoStep && (converts || plan.reads_columns);
+  if (layout.operation >= Operation::kTruncate) return;
+
   if (plan.dropped_by == kNoStep && plan.problems.empty()) {
     recipe.reader.emplace(layout, projection, job_.placeholder);
   }
-
-  const bool has_key = connect::Wrapped::OfKey(layout.key).payload.has_value();
-  const bool key_needs_types =
-      layout.untyped_key && std::ranges::any_of(layout.schema.key, [&](ColumnIndex column) {
-        return layout.schema.columns[column].type.is_logical() &&
-               (plan.routes || projection.columns[column].rewritten);
-      });
-  recipe.keying = {.key_decides_place = plan.routes || (job_.outlet.keyed && !has_key),
-                   .writes_tombstones = job_.writes_tombstones && has_key,
-                   .replaces_tombstones =
-                       !job_.writes_tombstones || !plan.keys_place_rows || key_needs_types ||
-                       ((layout.unnamed_in_record || layout.opaque_key) && job_.rules.has_steps)};
-  recipe.tracks_key =
-      has_key && !layout.schema.insert_only &&
-      (recipe.keying.replaces_tombstones || layout.operation == Operation::kTombstone);
+  const bool has_key =
+      !layout.format->keys_are_loose() && connect::Wrapped::OfKey(layout.key).payload.has_value();
+  recipe.keying = KeyingOf(recipe, has_key);
+  recipe.tracks_key = has_key && !layout.schema.insert_only && layout.format->has_tombstones &&
+                      (recipe.keying.replaces_tombstones || recipe.unfolds ||
+                       layout.operation == Operation::kTombstone);
   if (!recipe.tracks_key) return;
+
   recipe.has_unnoted_alias = layout.outside_name != plan.source_name &&
                              !layout.outside_name.empty() && job_.rules.has_steps;
   recipe.name_in_doubt = layout.outside_name_in_doubt && !job_.settings.Names(layout.schema.table);
   recipe.key_begin = layout.exemplar.AnchorOf(layout.key.begin());
   recipe.key_end = layout.exemplar.AnchorOf(layout.key.end());
   recipe.key_seed = XXH3_64bits(layout.outside_name.data(), layout.outside_name.size());
+}
+
+Router::Keying PlanCache::KeyingOf(const Recipe& recipe, bool has_key) const {
+  using enum Format::KeyChange;
+  const Layout& layout = *recipe.layout;
+  const Plan& plan = recipe.cached->plan;
+  const bool key_needs_types =
+      layout.untyped_key && std::ranges::any_of(layout.schema.key, [&](ColumnIndex column) {
+        return layout.schema.columns[column].type.is_logical() &&
+               (plan.routes || plan.projection.columns[column].rewritten);
+      });
+  // Otherwise its producer has made a delete and an insert of it already.
+  const bool may_change_key = layout.format->key_change != kNever;
+  const Format::KeyChange writable = recipe.target->key_change;
+  const bool must_split = recipe.target != layout.format && may_change_key && writable != kAlways &&
+                          (writable == kNever || !layout.HoldsWholeOldRow());
+  return {.key_decides_place =
+              plan.routes || must_split || (job_.outlet.keyed && (!has_key || may_change_key)),
+          .old_row_is_key = must_split && plan.projection.key.empty(),
+          .writes_tombstones = job_.writes_tombstones && has_key,
+          .replaces_tombstones =
+              !job_.writes_tombstones || !plan.keys_place_rows || key_needs_types ||
+              layout.unfolded || !layout.format->has_tombstones ||
+              ((layout.unnamed_in_record || layout.opaque_key) && job_.rules.has_steps)};
 }
 
 CachedPlan& PlanCache::PlanFor(const Layout& layout) {
@@ -110,18 +153,22 @@ Program PlanCache::Compile(const Recipe& recipe, Rendering rendering) {
   static const Projection kNoTable;
   const Projection& projection =
       recipe.cached != nullptr ? recipe.cached->plan.projection : kNoTable;
-  const Format& format = *job_.feed.format;
+  const Format& format = *recipe.target;
   // Without its key, a tombstone can be written only as a delete.
   if (recipe.operation == Operation::kTombstone && !job_.writes_tombstones) {
     rendering = Rendering::kKeyOnlyDelete;
   }
-  Encoding out(*recipe.layout, projection, rendering, job_.rules, tally_.removed_members);
+  if (recipe.layout->lacks_document && recipe.target != recipe.layout->format &&
+      rendering <= Rendering::kInsert) {
+    mongodb::FailWithoutDocument("the sink's format has no changes to part of a document");
+  }
+  Encoding out(*recipe.layout, projection, rendering, format, job_.rules, tally_.removed_members);
   if (job_.sink.queue) {
     EncodeParcel(format, out);
   } else if (job_.outlet.keyed) {
     EncodeRecord(format, out);
   } else {
-    format.encode(out);
+    EncodeValue(format, out);
   }
   out.Literal("\n");
   return out.Finish();

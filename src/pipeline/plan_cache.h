@@ -22,6 +22,8 @@ namespace tailrace {
 struct Noted {
   const Plan* plan = nullptr;
   uint64_t chunk = 0;
+
+  bool operator==(const Noted&) const = default;
 };
 
 // A plan, and its batch in the chunk at hand.
@@ -29,6 +31,8 @@ struct CachedPlan {
   Plan plan;
   Noted* noted;  // Shared by the table's plans.
   bool ever_noted = false;
+  // Of a partial row's plan: what had been noted when it last was, and in which chunk.
+  std::optional<std::pair<Noted, uint64_t>> fitted;
   uint32_t events = 0;
   uint32_t rows = 0;
   Batch batch;
@@ -43,6 +47,9 @@ struct Recipe {
 
   const Layout* layout = nullptr;
   Operation operation = Operation::kMarker;
+  const Format* target = nullptr;
+  bool unfolds = false;               // Its documents are opened, and it is decoded again.
+  std::string_view left_out;          // What it is, if the sink's format has no such message.
   CachedPlan* cached = nullptr;       // Null for a message of no table.
   std::optional<ImageReader> reader;  // Only if its rows go through the steps.
   bool needs_checks = false;          // It names no table, or its key is a bare value.
@@ -91,6 +98,7 @@ class PlanCache {
  private:
   Recipe& AddRecipe(uint32_t number);
   void Join(Recipe& recipe, CachedPlan& cached) const;
+  [[nodiscard]] Router::Keying KeyingOf(const Recipe& recipe, bool has_key) const;
   CachedPlan& PlanFor(const Layout& layout);
   CachedPlan& PlanFor(const Schema& schema);
   Program Compile(const Recipe& recipe, Rendering rendering);

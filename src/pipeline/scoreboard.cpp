@@ -17,6 +17,7 @@ void Scoreboard::Add(const Tally& tally) {
   summary_.moves += tally.moves;
   matched_rules_.insert(tally.matched_rules.begin(), tally.matched_rules.end());
   removed_members_.insert(tally.removed_members.begin(), tally.removed_members.end());
+  left_out_.insert(tally.left_out.begin(), tally.left_out.end());
   for (size_t step = 0; step < tally.steps.size(); ++step) {
     StepCounts& counts = summary_.steps[step].counts;
     counts.events += tally.steps[step].events;
@@ -62,6 +63,7 @@ Summary Scoreboard::Summarise() const {
   Summary summary = summary_;
   summary.totals = so_far;
   summary.removed_members.assign(removed_members_.begin(), removed_members_.end());
+  summary.left_out.assign(left_out_.begin(), left_out_.end());
   for (config::RuleId id = 0; id < document_.rules().size(); ++id) {
     if (matched_rules_.contains(id)) continue;
     const config::Rule& rule = document_.rules()[id];

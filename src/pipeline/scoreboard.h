@@ -31,6 +31,7 @@ class Scoreboard {
   Summary summary_;
   std::set<config::RuleId> matched_rules_;
   std::set<std::string> removed_members_;
+  std::set<std::string> left_out_;
 };
 
 }  // namespace tailrace

@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "pipeline/broadcast.h"
+#include "format/debezium.h"
+#include "json/strings.h"
+
 #include "transform/router.h"
 
 namespace tailrace {
@@ -20,7 +22,8 @@ Sequencer::Sequencer(const Job& job, Source& source, Sink& sink, History& histor
       history_(history),
       ledger_(history.ledger()),
       scoreboard_(scoreboard),
-      options_(std::move(options)) {}
+      options_(std::move(options)),
+      held_row_(sink) {}
 
 void Sequencer::Accept(const Chunk& chunk) {
   const Input& input = chunk.input;
@@ -31,18 +34,20 @@ void Sequencer::Accept(const Chunk& chunk) {
   scoreboard_.Add(chunk.tally);
   for (const auto& [partition, memo] : input.memos) history_.RestoreMemo(memo, *partition);
 
-  std::optional<uint32_t> void_line;
-  for (const Note& note : chunk.notes) {
-    if (note.line == void_line) continue;
-    // A queue may refuse an earlier message, and history must not run ahead of that.
-    if (job_.sink.queue) Deliver(note.first_message);
-    if (Settle(note)) continue;
-    void_line = note.line;
-    Deliver(note.first_message);
-    next_message_ = note.end_message;
+  for (std::span<const Note> rest = chunk.notes; !rest.empty();) {
+    size_t count = 1;
+    while (count < rest.size() && rest[count].line == rest.front().line) ++count;
+    const Note& last = rest[count - 1];
+    if (!SettleLine(rest.first(count))) {
+      Deliver(last.first_message);
+      next_message_ = last.end_message;
+    }
+    rest = rest.subspan(count);
   }
+  if (chunk.open_gap != 0) HoldOpenRow();
   Deliver(static_cast<uint32_t>(chunk.messages.size()));
   progress_.events_in = chunk.events;
+  progress_.events_out += chunk.joined_events;
   progress_.bytes_in = input.text.size() - (input.unterminated ? 1 : 0);
   scoreboard_.Add(progress_);
 
@@ -52,18 +57,28 @@ void Sequencer::Accept(const Chunk& chunk) {
   if (failed) Fail<Halt>("{}: {}", place, input.error);
 }
 
+// Nothing of a line is written until all of it is known to be good.
+bool Sequencer::SettleLine(std::span<const Note> notes) {
+  // A queue may refuse an earlier message, and history must not run ahead of that.
+  if (job_.sink.queue) Deliver(notes.front().first_message);
+  return std::ranges::all_of(notes, [&](const Note& note) { return Settle(note); }) &&
+         std::ranges::all_of(notes, [&](const Note& note) {
+           if (note.kind == Kind::kMayOmit) return WriteWithPlaceholders(note);
+           return note.kind < Kind::kMayOmit || WriteEverywhere(note);
+         });
+}
+
 bool Sequencer::Settle(const Note& note) {
   try {
     if (!Judge(note)) return false;
   } catch (const Error& error) {
-    const bool must_stop =
-        note.kind == Kind::kRefused || note.kind == Kind::kSchema || note.kind == Kind::kSubtable;
+    const bool must_stop = note.kind == Kind::kRefused || note.kind == Kind::kSchema ||
+                           note.kind == Kind::kSubtable || note.kind >= Kind::kMustBeWhole;
     Deliver(note.first_message);
     Reject(PlaceOf(note), error.what(), must_stop);
     return false;
   }
-  return (note.kind != Kind::kTruncate && note.kind != Kind::kDeleteEverywhere) ||
-         WriteEverywhere(note);
+  return true;
 }
 
 bool Sequencer::Judge(const Note& note) {
@@ -97,8 +112,18 @@ bool Sequencer::Judge(const Note& note) {
           "  Whatever the table's old rows hold, only unknown_old_row can place this one.\n"
           "  {}",
           ExplainUnknownOldRow(job_.chain, *note.plan, note.need));
+    case Kind::kMustBeWhole:
+      ledger_.RequireWhole(*note.plan);
+      break;
+    case Kind::kCommit:
+      held_row_.Release(job_.commit_mark());
+      break;
     case Kind::kTruncate:
     case Kind::kDeleteEverywhere:
+      if (const std::string obstacle = BroadcastOf(note).obstacle(); !obstacle.empty())
+        throw Error(obstacle);
+      break;
+    case Kind::kMayOmit:
       break;
   }
   return true;
@@ -126,25 +151,54 @@ void Sequencer::Admit(const Note& note) {
   history_.AddTable(plan, partition);
 }
 
+Broadcast Sequencer::BroadcastOf(const Note& note) const {
+  const auto messages = std::span(chunk_->messages).first(note.end_own).subspan(note.first_own);
+  return {job_, ledger_, note, messages, sink_, source_.PartitionOf(chunk_->input, note.line)};
+}
+
 bool Sequencer::WriteEverywhere(const Note& note) {
-  Deliver(note.first_message);
-  next_message_ = note.end_message;
-  const auto messages = std::span(chunk_->messages).first(note.end_message);
-  Broadcast broadcast(job_, ledger_, note, messages.subspan(note.first_message));
-  std::string obstacle = broadcast.Narrow(sink_, source_.PartitionOf(chunk_->input, note.line));
-  if (!obstacle.empty()) {
-    Reject(PlaceOf(note), std::move(obstacle), /*must_stop=*/true);
+  Deliver(note.first_own);
+  next_message_ = note.end_own;
+  // `check` has no use for the copies, and there may be very many.
+  return options_.on_plan ||
+         BroadcastOf(note).ForEachCopy([&](const Message& copy) { return WriteCopy(note, copy); });
+}
+
+bool Sequencer::WriteWithPlaceholders(const Note& note) {
+  std::string members;
+  for (const Column& column : ledger_.Omitted(*note.plan)) {
+    members +=
+        fmt::format(",{}:{}", json::Quote(column.name), debezium::PlaceholderFor(column.type));
+  }
+  if (members.empty()) return true;
+  Deliver(note.first_own);
+  next_message_ = note.end_own;
+  const Message& message = chunk_->messages[note.first_own];
+  if (message.bytes[note.value - 1] == '{') members.erase(0, 1);
+  return WriteCopy(note, PatchedMessage(message, note.value, members).message());
+}
+
+bool Sequencer::WriteCopy(const Note& note, const Message& copy) {
+  if (std::optional<std::string> refusal = sink_.Refusal(copy)) {
+    Reject(PlaceOf(note), std::move(*refusal), /*must_stop=*/false);
     return false;
   }
-  // `check` has no use for the copies, and there may be very many.
-  return options_.on_plan || broadcast.ForEachCopy([&](const Message& copy) {
-    if (std::optional<std::string> refusal = sink_.Refusal(copy)) {
-      Reject(PlaceOf(note), std::move(*refusal), /*must_stop=*/false);
-      return false;
-    }
-    Write({&copy, 1});
-    return true;
-  });
+  Write({&copy, 1});
+  return true;
+}
+
+// The rows of several partitions are in no order, so none is the last of its transaction.
+void Sequencer::HoldOpenRow() {
+  const auto last = static_cast<uint32_t>(chunk_->messages.size() - 1);
+  const Message& message = chunk_->messages[last];
+  const Partition* partition = source_.PartitionOf(chunk_->input, message.line);
+  if (next_message_ > last || (partition != nullptr && partition->has_siblings)) return;
+  Deliver(last);
+  if (next_message_ > last || sink_.Refusal(message)) return;
+  held_row_.Hold(message, chunk_->open_gap);
+  ++next_message_;
+  ++progress_.events_out;
+  progress_.bytes_out += message.bytes.size();
 }
 
 void Sequencer::Deliver(uint32_t end) {
@@ -173,6 +227,7 @@ void Sequencer::Deliver(uint32_t end) {
 }
 
 void Sequencer::Write(std::span<const Message> messages) {
+  held_row_.Release();
   sink_.Write(messages);
   progress_.events_out += messages.size();
   progress_.bytes_out += messages.back().bytes.end() - messages.front().bytes.begin();
@@ -194,6 +249,7 @@ void Sequencer::Reject(const Place& place, std::string cause, bool must_stop) {
   // Its writer may yet finish it, and the next run must read it whole.
   bad.must_stop |= job_.has_state && input.unterminated && rest_.size() == bad.line.size() + 1;
   if (options_.on_bad_message(bad)) return;
+  held_row_.Release();
   progress_.events_in = place.earlier_events;
   scoreboard_.Add(progress_);
   source_.Pass(input, place.line, /*whole=*/false);

@@ -6,7 +6,9 @@
 #include <string>
 
 #include "pipeline/bad_messages.h"
+#include "pipeline/broadcast.h"
 #include "pipeline/chunk.h"
+#include "pipeline/held_row.h"
 #include "pipeline/history.h"
 #include "pipeline/job.h"
 #include "pipeline/scoreboard.h"
@@ -36,6 +38,8 @@ class Sequencer {
   // Throws Halt, or what the sink does.
   void Accept(const Chunk& chunk);
 
+  [[nodiscard]] HeldRow& held_row() { return held_row_; }
+
  private:
   // Of an event in the chunk at hand.
   struct Place {
@@ -44,12 +48,18 @@ class Sequencer {
     const std::string* table;  // Null if the line could not be decoded.
   };
 
-  // Each of these returns false if the event is void.
+  // Each of these returns false if the line is void.
+  bool SettleLine(std::span<const Note> notes);
   bool Settle(const Note& note);
   bool Judge(const Note& note);
   bool WriteEverywhere(const Note& note);
 
+  bool WriteWithPlaceholders(const Note& note);
+  bool WriteCopy(const Note& note, const Message& copy);
+
   void Admit(const Note& note);
+  void HoldOpenRow();
+  [[nodiscard]] Broadcast BroadcastOf(const Note& note) const;
   // Writes the chunk's messages before `end`.
   void Deliver(uint32_t end);
   void Write(std::span<const Message> messages);
@@ -66,6 +76,7 @@ class Sequencer {
   Ledger& ledger_;
   Scoreboard& scoreboard_;
   Options options_;
+  HeldRow held_row_;
 
   // Of the chunk at hand.
   const Chunk* chunk_ = nullptr;

@@ -73,6 +73,9 @@ void SourceSettings::Declare(config::Options& options) {
   options.Optional(
       "tables", {"map of pattern to map", "", [this](const Node& node) { feed.tables.Read(node); }},
       "What the feed does not say of its tables, by their source names.");
+  options.Optional("flattened", config::Flag(flattened),
+                   "Says that a `debezium` feed holds flattened rows, where they have no `__op`, "
+                   "`__deleted`, `__table` or schema block to show it.");
   options.Optional("keep", config::Texts(keep),
                    "Undocumented members and headers to keep although the pipeline hides data, "
                    "such as `trace_id` or `source.region`.");
@@ -80,7 +83,12 @@ void SourceSettings::Declare(config::Options& options) {
                    "The connector's `unavailable.value.placeholder`.");
 }
 
-void SourceSettings::Validate(const config::Options& options) const {
+void SourceSettings::Validate(const config::Options& options) {
+  if (flattened && feed.format != &kDebeziumFormat) {
+    options.Report("flattened", "only the debezium format has flattened rows");
+  } else if (flattened) {
+    feed.format = &kFlattenedFormat;
+  }
   if (!type->traits().database) return;
   if (feed.format != &kDebeziumFormat) {
     options.Report("format", fmt::format("a {} source writes the debezium format", kind->name));
@@ -96,7 +104,19 @@ void SinkChoice::Declare(config::Options& options) {
 
 void SinkSettings::Declare(config::Options& options) {
   SinkChoice::Declare(options);
-  options.Optional("format", NamedChoice(format, kFormats), "The source's format.");
+  options.Optional("format", NamedChoice(format, kFormats),
+                   "What the messages are written as. Without it, what the source's are.");
+  options.Optional(
+      "version", config::Integer(version, 1, 2),
+      "The version of `wal2json` to write. Without it, each message's own, or else 2.");
+  options.Optional(
+      "op_column", config::NonEmptyText(op_column),
+      "The column for the operation, when a change feed is written as `json` or `csv`.");
+  options.Optional("table_column", config::NonEmptyText(table_column),
+                   "The column for the table's name there.");
+  options.Optional("on_statement",
+                   config::Choice(skips_statements, {{"stop", false}, {"skip", true}}),
+                   "What to do with DDL or a logical message that the sink's format cannot hold.");
   options.Optional(
       "framing", FramingChoice(framing),
       "How a line of a file holds a message. On another kind of sink, it is for `-o`.");
@@ -107,7 +127,12 @@ void SinkSettings::Declare(config::Options& options) {
       config::Choice(
           on_truncate,
           {{"stop", OnTruncate::kStop}, {"skip", OnTruncate::kSkip}, {"send", OnTruncate::kSend}}),
-      "What to do with a truncate that spans partitions, or whose table shares its output name.");
+      "What to do with a truncate that spans partitions, whose table shares its output name, or "
+      "that the sink's format cannot hold.");
+}
+
+void SinkSettings::Validate(const config::Options& options) const {
+  if (op_column == table_column) options.Report("op_column", "it must differ from table_column");
 }
 
 void ErrorSettings::Declare(config::Options& options) {
@@ -193,8 +218,12 @@ void Settings::Load(config::Document& document) {
 void Settings::ReportMismatches(const config::Options& options) const {
   const SourceType::Traits from = source.type->traits();
   const SinkType::Traits to = sink.type->traits();
-  if (sink.format != nullptr && sink.format != source.feed.format) {
-    options.Report("sink", "the sink's format must be the source's; formats are not converted");
+  if (sink.version != 0 &&
+      (sink.format != nullptr ? sink.format : source.feed.format) != &kWal2jsonFormat) {
+    options.Report("sink", "`version` is for the wal2json format");
+  }
+  if (sink.schemas && ConvertsTo() != nullptr) {
+    options.Report("sink", "only the debezium format has schema blocks");
   }
   if (sink.schemas && !from.database) {
     options.Report("sink",
@@ -232,6 +261,15 @@ void Settings::ReportMismatches(const config::Options& options) const {
   if (!letters.file.empty() && letters.file == to.file) {
     options.Report("on_error", "dead letters need another path than the sink's");
   }
+}
+
+const Format* Settings::ConvertsTo() const {
+  if (sink.version != 0) return sink.version == 1 ? &kWal2json1Format : &kWal2jsonFormat;
+  const Format* from = source.feed.format;
+  // A CSV sink takes rows of JSON as they are.
+  const bool same = sink.format == nullptr || sink.format->name == from->name ||
+                    (from == &kJsonFormat && sink.format == &kCsvFormat);
+  return same ? nullptr : sink.format;
 }
 
 void Settings::CheckNames(const SourceType::Traits& from, const SinkType::Traits& to) const {

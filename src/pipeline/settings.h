@@ -22,12 +22,13 @@ struct SourceSettings {
   const SourceKind* kind = kSourceKinds.front();
   std::unique_ptr<SourceType> type = kind->make();
   Feed feed;
+  bool flattened = false;
   std::vector<std::string> keep;
   std::string placeholder{Placeholder::kDefaultText};
 
   // The keys that every kind has.
   void Declare(config::Options& options);
-  void Validate(const config::Options& options) const;
+  void Validate(const config::Options& options);
 };
 
 // A sink, with nothing said of what it carries.
@@ -45,8 +46,13 @@ struct SinkSettings : SinkChoice {
   Framing framing = Framing::kValue;
   bool schemas = false;
   OnTruncate on_truncate = OnTruncate::kStop;
+  bool skips_statements = false;
+  unsigned version = 0;
+  std::string op_column = "__op";
+  std::string table_column = "__table";
 
   void Declare(config::Options& options);
+  void Validate(const config::Options& options) const;
 };
 
 // `on_error`
@@ -110,9 +116,13 @@ struct Settings {
            (on_error.dead_letter && on_error.dead_letter->type->CanWrite(file));
   }
 
+  // The format that the sink writes, or null if each message keeps its own.
+  [[nodiscard]] const Format* ConvertsTo() const;
+
   [[nodiscard]] Outlet OutletOf(const SinkType::Traits& to) const {
     return {.keyed = to.queue || sink.framing == Framing::kRecord,
-            .merges_shards = to.queue && !to.names_shard};
+            .merges_shards = to.queue && !to.names_shard,
+            .whole_rows = ConvertsTo() != nullptr};
   }
 
  private:

@@ -191,7 +191,7 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
                       {.on_bad_message = [&](const BadMessage& message) {
                         return policy_.Handle(message, letters);
                       }});
-  Delivery delivery(source, *sink, letter_sink.get(), Checkpoints(history));
+  Delivery delivery(source, *sink, sequencer.held_row(), letter_sink.get(), Checkpoints(history));
   if (wiring_.resumes() && recovering_.empty()) {
     monitor_.Info(fmt::format("running from {} to {}", settings_.source.kind->name,
                               settings_.sink.kind->name));

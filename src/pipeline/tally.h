@@ -16,6 +16,7 @@ struct Tally {
   uint64_t moves = 0;
   std::set<config::RuleId> matched_rules;
   std::set<std::string> removed_members;
+  std::set<std::string> left_out;
 };
 
 }  // namespace tailrace

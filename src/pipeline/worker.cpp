@@ -36,12 +36,15 @@ void CheckIdentity(const Layout& layout, const Plan& plan, const char* input,
 }
 
 // Whether the ordered stage must hear that this plan is in use.
-bool IsNews(CachedPlan& cached, uint64_t chunk) {
+bool IsNews(CachedPlan& cached, uint64_t chunk, bool may_be_void) {
   // Another worker may have had the chunk before, so each chunk starts afresh.
   if (cached.noted->plan == &cached.plan && cached.noted->chunk == chunk) return false;
   const Schema::Coverage coverage = cached.plan.schema.coverage;
-  // A partial row does not replace the table's schema, and its note may prove void.
-  if (coverage == Schema::Coverage::kPartial) return true;
+  // A partial row does not replace the table's schema.
+  if (coverage == Schema::Coverage::kPartial) {
+    const std::pair now(*cached.noted, chunk);
+    return may_be_void || std::exchange(cached.fitted, now) != now;
+  }
   *cached.noted = {&cached.plan, chunk};
   return !std::exchange(cached.ever_noted, true) || coverage != Schema::Coverage::kSparse;
 }
@@ -49,7 +52,12 @@ bool IsNews(CachedPlan& cached, uint64_t chunk) {
 }  // namespace
 
 Worker::Worker(const Job& job)
-    : job_(job), router_(job.chain, workspace_), writer_(job.placeholder, workspace_.arena) {
+    : job_(job),
+      router_(job.chain, workspace_),
+      writer_(job.placeholder, workspace_.arena),
+      joiner_(job.sink),
+      joins_rows_(job.sink_format().row_lists != nullptr),
+      commit_mark_(job.commit_mark()) {
   workspace_.counts.resize(job.chain.links().size());
 }
 
@@ -74,15 +82,16 @@ void Worker::HandOverTally() {
   tally.moves = std::exchange(tally_.moves, 0);
   tally.matched_rules = std::exchange(tally_.matched_rules, {});
   tally.removed_members = std::exchange(tally_.removed_members, {});
+  tally.left_out = std::exchange(tally_.left_out, {});
 }
 
 void Worker::Decode() {
   events_.clear();
+  folded_.clear();
   Decoder& decoder = cache_->decoder();
-  for (decoder.Start(chunk_->input.text); !decoder.done(); ++chunk_->lines) {
+  for (decoder.Start(chunk_->input.text, workspace_.arena); !decoder.done(); ++chunk_->lines) {
     try {
-      const Decoder::Message message = decoder.Next();
-      if (message.layout != Decoder::kBlankLine) AddEvent(message);
+      for (const Decoded& message : decoder.Next()) AddEvent(message);
       continue;
     } catch (const json::Unfinished& error) {
       AddBadLine(decoder.done() && chunk_->input.unterminated
@@ -97,7 +106,11 @@ void Worker::Decode() {
   }
 }
 
-inline void Worker::AddEvent(Decoder::Message message) {
+inline void Worker::AddEvent(Decoded message) {
+  if (Recipe& folded = cache_->RecipeFor(message.layout); folded.unfolds) [[unlikely]] {
+    folded_.push_back({&folded, message, chunk_->lines});
+    message = cache_->decoder().Unfold(message);
+  }
   Recipe& recipe = cache_->RecipeFor(message.layout);
   CachedPlan* cached = recipe.cached;
   events_.emplace_back() = {&recipe, message, chunk_->lines, cached != nullptr ? cached->rows : 0};
@@ -119,12 +132,11 @@ void Worker::LoadBatches() {
                      arena.Make<Route>(rows), arena.Allocate<uint32_t>(rows)};
     std::iota(cached->batch.selection.begin(), cached->batch.selection.end(), 0);
   }
-  const char* input = chunk_->input.text.data();
   const Decoder& decoder = cache_->decoder();
   for (const Event& event : events_) {
     if (event.recipe == nullptr || !event.recipe->reader) continue;
-    event.recipe->reader->Read(input, decoder.tokens(event.message), event.recipe->cached->batch,
-                               event.row);
+    event.recipe->reader->Read(event.message.input, decoder.tokens(event.message),
+                               event.recipe->cached->batch, event.row, arena);
   }
 }
 
@@ -142,10 +154,15 @@ void Worker::RunSteps() {
 }
 
 void Worker::Encode() {
-  for (const Event& event : events_) {
-    if (!EncodeEvent(event) && !job_.past_errors) break;
-    ++chunk_->events;
+  gap_ = {};
+  for (std::span<const Event> rest = events_; !rest.empty();) {
+    size_t count = 1;
+    while (count < rest.size() && rest[count].line == rest.front().line) ++count;
+    if (!EncodeLine(rest.first(count)) && !job_.past_errors) break;
+    chunk_->events += count;
+    rest = rest.subspan(count);
   }
+  if (commit_mark_.size() > 0 && gap_.program != nullptr) chunk_->open_gap = OffsetOfGap();
   for (CachedPlan* cached : plans_) cached->events = cached->rows = 0;
   plans_.clear();
 
@@ -157,38 +174,101 @@ void Worker::Encode() {
   }
 }
 
-inline bool Worker::EncodeEvent(const Event& event) {
+// A line's rows pass or fail together.
+inline bool Worker::EncodeLine(std::span<const Event> events) {
   first_message_ = static_cast<uint32_t>(chunk_->messages.size());
-  if (event.recipe == nullptr) {
-    AddNote(Note::Kind::kFailure, event).value = event.row;
+  const Event* event = events.data();
+  if (event->recipe == nullptr) {
+    AddNote(Note::Kind::kFailure, *event).value = event->row;
     return false;
   }
-  const Recipe& recipe = *event.recipe;
   const size_t first_note = chunk_->notes.size();
   const Writer::Mark mark = writer_.mark();
+  const Gap earlier_gap = gap_;
+  joiner_.Clear();
   try {
-    if (recipe.cached != nullptr) {
-      EncodeTableEvent(event);
-    } else if (recipe.operation == Operation::kStatement && job_.rules.hides) {
-      tally_.removed_members.insert("DDL and logical messages");
-    } else if (recipe.operation != Operation::kEmpty || job_.passes_nulls) {
-      Write(event, Rendering::kSame, Route());
-    }
+    for (; event != events.data() + events.size(); ++event) EncodeEvent(*event);
   } catch (const Error& error) {
     writer_.Rewind(mark);
-    chunk_->messages.resize(first_message_);
-    // In plain JSON, a problem may be that of one row's fields.
-    const bool refused = recipe.cached != nullptr && !recipe.cached->plan.problems.empty() &&
-                         recipe.layout->schema.coverage != Schema::Coverage::kSparse;
-    AddNote(refused ? Note::Kind::kRefused : Note::Kind::kFailure, event).value =
-        chunk_->failures.size();
-    chunk_->failures.emplace_back(error.what());
-    // A tombstone may yet be absorbed, and its failure with it.
-    return recipe.operation == Operation::kTombstone;
+    gap_ = earlier_gap;
+    const std::string row = fmt::format("row {} of the message: ", event - events.data() + 1);
+    return FailLine(*event, (events.size() > 1 ? row : "") + error.what());
   }
+  if (joiner_.size() > 1) JoinRows(mark, first_note);
+  if (commit_mark_.size() > 0) EndTransaction(events.back());
   for (Note& note : std::span(chunk_->notes).subspan(first_note)) {
     note.end_message = static_cast<uint32_t>(chunk_->messages.size());
   }
+  return true;
+}
+
+bool Worker::FailLine(const Event& event, std::string cause) {
+  const Recipe& recipe = *event.recipe;
+  chunk_->messages.resize(first_message_);
+  // In plain JSON, a problem may be that of one row's fields.
+  const bool refused = recipe.cached != nullptr && !recipe.cached->plan.problems.empty() &&
+                       recipe.layout->schema.coverage != Schema::Coverage::kSparse;
+  AddNote(refused ? Note::Kind::kRefused : Note::Kind::kFailure, event).value =
+      chunk_->failures.size();
+  chunk_->failures.push_back(std::move(cause));
+  // A tombstone may yet be absorbed, and its failure with it.
+  return recipe.operation == Operation::kTombstone;
+}
+
+void Worker::JoinRows(Writer::Mark start, size_t first_note) {
+  const size_t written = chunk_->messages.size();
+  joiner_.Join(writer_, start, chunk_->messages);
+  chunk_->joined_events += written - chunk_->messages.size();
+  for (Note& note : std::span(chunk_->notes).subspan(first_note)) {
+    if (note.end_own == note.first_own) continue;
+    note.end_own = first_message_ + joiner_.MessageOf(note.end_own - 1 - first_message_) + 1;
+    note.first_own = first_message_ + joiner_.MessageOf(note.first_own - first_message_);
+  }
+}
+
+// The mark goes on the latest row that was written, which may be an earlier line's.
+void Worker::EndTransaction(const Event& event) {
+  if (event.recipe->layout->provenance.transaction_goes_on) return;
+  if (chunk_->messages.empty()) AddNote(Note::Kind::kCommit, event);
+  const Gap gap = std::exchange(gap_, {});
+  if (gap.program == nullptr) return;
+  writer_.Fill(gap.first_span + gap.program->gap, commit_mark_.view());
+  std::string_view& bytes = chunk_->messages.back().bytes;
+  bytes = {bytes.data(), bytes.size() + commit_mark_.size()};
+}
+
+size_t Worker::OffsetOfGap() {
+  size_t offset = 0;
+  for (const std::string_view span : writer_.Since({gap_.first_span}).first(gap_.program->gap)) {
+    offset += span.size();
+  }
+  return offset;
+}
+
+inline void Worker::EncodeEvent(const Event& event) {
+  const Recipe& recipe = *event.recipe;
+  if (recipe.cached != nullptr) {
+    EncodeTableEvent(event);
+  } else if (recipe.operation == Operation::kStatement && job_.rules.hides) {
+    tally_.removed_members.insert("DDL and logical messages");
+  } else if ((recipe.operation != Operation::kEmpty || job_.passes_nulls) && !LeavesOut(recipe)) {
+    Write(event, Rendering::kSame, Route());
+  }
+}
+
+// Throws unless a replica is none the worse for it, or the user has said so.
+bool Worker::LeavesOut(const Recipe& recipe) {
+  const std::optional<TableName>& table = recipe.layout->provenance.table;
+  if (table && job_.rules.hides && !job_.rules.output_name(*table)) return true;
+  if (recipe.left_out.empty()) return false;
+  const SinkSettings& sink = job_.settings.sink;
+  const bool is_truncate = recipe.operation == Operation::kTruncate;
+  if (is_truncate ? sink.on_truncate != SinkSettings::OnTruncate::kSkip
+                  : recipe.operation == Operation::kStatement && !sink.skips_statements) {
+    Fail("the sink's format has no {}. To leave them out, set {}: skip on the sink",
+         recipe.left_out, is_truncate ? "on_truncate" : "on_statement");
+  }
+  tally_.left_out.emplace(recipe.left_out);
   return true;
 }
 
@@ -198,20 +278,26 @@ inline void Worker::EncodeTableEvent(const Event& event) {
   const Plan& plan = cached.plan;
   if (recipe.tracks_key) NoteKey(event);
   if (recipe.needs_checks) [[unlikely]] {
-    CheckIdentity(*recipe.layout, plan, chunk_->input.text.data(),
+    CheckIdentity(*recipe.layout, plan, event.message.input,
                   cache_->decoder().tokens(event.message));
   }
-  if (IsNews(cached, chunk_->sequence) || job_.repeats_notes) AddNote(Note::Kind::kSchema, event);
+  if (IsNews(cached, chunk_->sequence, recipe.operation == Operation::kTombstone) ||
+      job_.repeats_notes) {
+    AddNote(Note::Kind::kSchema, event);
+  }
+  const size_t first_own = chunk_->messages.size();
   if (!recipe.reader) [[unlikely]] {
     if (plan.dropped_by != kNoStep) {
       ++workspace_.counts[plan.dropped_by].dropped;
       return;
     }
     if (!plan.problems.empty()) throw Error(job_.chain.Problems(plan));
+    if (LeavesOut(recipe)) return;
+    const bool is_truncate = recipe.operation == Operation::kTruncate;
     Write(event, Rendering::kSame,
-          {.shard = plan.projection.shards > 0 ? kEveryShard : kNoShard,
-           .every_subtable = plan.projection.split});
-    AddNote(Note::Kind::kTruncate, event);
+          {.shard = is_truncate && plan.projection.shards > 0 ? kEveryShard : kNoShard,
+           .every_subtable = is_truncate && plan.projection.split});
+    if (is_truncate && StandsAlone(recipe, {})) AddOwnNote(Note::Kind::kTruncate, event, first_own);
     return;
   }
 
@@ -229,17 +315,33 @@ inline void Worker::EncodeTableEvent(const Event& event) {
   if (outcome.count == 0) {
     ++workspace_.counts[outcome.dropped_by].dropped;
   } else if (first.everywhere() && !first.dropped()) [[unlikely]] {
-    Note& note = AddNote(Note::Kind::kDeleteEverywhere, event);
+    Note& note = AddOwnNote(Note::Kind::kDeleteEverywhere, event, first_own);
     if (first.every_subtable) note.name = &recipe.destination.table;
   }
+  if (recipe.layout->omits_unchanged && outcome.count > 0) NoteOmissions(event, outcome);
   tally_.moves += outcome.moved ? 1 : 0;
 }
 
+// Only the table's earlier rows show whether the update left out a column.
+void Worker::NoteOmissions(const Event& event, const Outcome& outcome) {
+  const Rendering last = outcome.events().back().rendering;
+  const Format::Unsent unsent = event.recipe->target->unsent;
+  if (last > Rendering::kInsert) return;
+  if (last == Rendering::kInsert || unsent == Format::Unsent::kImpossible) {
+    AddNote(Note::Kind::kMustBeWhole, event);
+  } else if (unsent == Format::Unsent::kPlaceholder) {
+    AddOwnNote(Note::Kind::kMayOmit, event, chunk_->messages.size() - 1).value = OffsetOfGap();
+  }
+}
+
 void Worker::NoteKey(const Event& event) {
-  Recipe& recipe = *event.recipe;
-  const kernels::Token* tokens = cache_->decoder().tokens(event.message);
+  const Event& sent = event.recipe->layout->unfolded
+                          ? *std::ranges::lower_bound(folded_, event.line, {}, &Event::line)
+                          : event;
+  Recipe& recipe = *sent.recipe;
+  const kernels::Token* tokens = cache_->decoder().tokens(sent.message);
   const uint32_t begin = recipe.key_begin.In(tokens);
-  const uint64_t hash = XXH3_64bits_withSeed(chunk_->input.text.data() + begin,
+  const uint64_t hash = XXH3_64bits_withSeed(sent.message.input + begin,
                                              recipe.key_end.In(tokens) - begin, recipe.key_seed);
   if (recipe.operation != Operation::kTombstone) {
     if (std::exchange(recipe.has_unnoted_alias, false)) {
@@ -255,13 +357,21 @@ void Worker::NoteKey(const Event& event) {
   }
 }
 
+// Whether the ordered stage may copy the message, or hold it back.
+bool Worker::StandsAlone(const Recipe& recipe, const Route& route) const {
+  const bool is_plain =
+      joins_rows_ && !job_.rules.has_steps && !job_.sink.queue && !job_.sink.names_shard;
+  return route.everywhere() || (recipe.operation == Operation::kTruncate && !is_plain);
+}
+
 inline void Worker::Write(const Event& event, Rendering rendering, const Route& route) {
   Recipe& recipe = *event.recipe;
   const CachedPlan* cached = recipe.cached;
-  const char* input = chunk_->input.text.data();
+  const char* input = event.message.input;
   const kernels::Token* tokens = cache_->decoder().tokens(event.message);
-  const size_t start = writer_.mark().bytes;
-  writer_.Write(cache_->ProgramFor(recipe, rendering),
+  const Writer::Mark start = writer_.mark();
+  const Program& program = cache_->ProgramFor(recipe, rendering);
+  writer_.Write(program,
                 {input, tokens, recipe.layout, cached != nullptr ? &cached->batch : nullptr,
                  cached != nullptr ? &cached->plan.projection : nullptr, event.row,
                  event.row + (HasOldRow(recipe.operation) ? 1 : 0)},
@@ -269,8 +379,14 @@ inline void Worker::Write(const Event& event, Rendering rendering, const Route& 
 
   // Its bytes get their address once they are copied.
   Message& message = chunk_->messages.emplace_back();
-  message = {{input, writer_.mark().bytes - start}, &recipe.destination, route.shard, event.line};
-  if (cached != nullptr && cached->plan.projection.split && !route.every_subtable) {
+  message = {
+      {input, writer_.mark().bytes - start.bytes}, &recipe.destination, route.shard, event.line};
+  gap_ = {start.spans, program.gap != Program::kNoGap ? &program : nullptr};
+  if (joins_rows_) {
+    joiner_.Add(program, start.spans, StandsAlone(recipe, route));
+  }
+  if (cached != nullptr && cached->plan.projection.split && !route.every_subtable &&
+      recipe.operation != Operation::kNotice) {
     auto& [name, subtable] = cache_->SubtableFor(recipe, route.subtable);
     message.destination = &subtable.destination;
     if (!subtable.noted) AddNote(Note::Kind::kSubtable, event).name = &name;
@@ -282,6 +398,13 @@ inline void Worker::Write(const Event& event, Rendering rendering, const Route& 
     std::from_chars(digits.begin(), digits.end(), shard);
     if (shard >= 0) message.shard = shard;
   }
+}
+
+Note& Worker::AddOwnNote(Note::Kind kind, const Event& event, size_t first) {
+  Note& note = AddNote(kind, event);
+  note.first_own = static_cast<uint32_t>(first);
+  note.end_own = static_cast<uint32_t>(chunk_->messages.size());
+  return note;
 }
 
 Note& Worker::AddNote(Note::Kind kind, const Event& event) {

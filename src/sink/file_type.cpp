@@ -24,6 +24,7 @@ class FileType final : public SinkType {
   [[nodiscard]] Traits traits() const override {
     Traits traits{.names_shard = path_.name().Has(NameTemplate::Name::kShard),
                   .names_topic = path_.name().Has(NameTemplate::Name::kTopic),
+                  .names_table = path_.name().Has(NameTemplate::Name::kTable),
                   .best = Guarantee::kCutBack};
     if (!path_.name().is_fixed()) return traits;
     traits.file = path_.Expand({}, kNoShard).path;

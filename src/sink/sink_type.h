@@ -34,6 +34,7 @@ class SinkType {
     bool has_tombstones = true;
     bool names_shard = false;  // Its path or topic holds {shard}.
     bool names_topic = false;
+    bool names_table = false;  // Only of a path.
     // kCutBack needs `state`, and kTransaction a consumer group.
     Guarantee best = Guarantee::kAtLeastOnce;
     std::filesystem::path file;  // If it writes one file, or "-".

@@ -65,6 +65,9 @@ void Binder::Finish(Outlet outlet) {
     if (plan_.routes || writes_key) Load(column);
     if (columns_[column].rewritten) ColumnRule(column);
   }
+  for (ColumnIndex column = 0; outlet.whole_rows && column < schema().columns.size(); ++column) {
+    if (!columns_[column].dropped) Load(column);
+  }
   Rule(projection().table.Qualified());
   if (outlet.merges_shards) RefuseMovesBetweenShards();
 }
@@ -119,7 +122,7 @@ std::vector<std::vector<ColumnIndex>> Binder::Find(const config::Patterns& patte
 
 std::vector<ColumnIndex> Binder::FindOne(const config::Pattern& pattern, Purpose purpose,
                                          bool if_present) {
-  RefuseDocuments();
+  plan_.reads_columns = true;
   std::vector<ColumnIndex> found;
   bool seen = false;
   for (const ColumnIndex column : row_order_) {
@@ -221,19 +224,12 @@ std::vector<ColumnIndex> Binder::Merge(const std::vector<std::vector<ColumnIndex
 }
 
 std::vector<ColumnIndex> Binder::AllColumns(const config::Patterns& except) {
-  RefuseDocuments();
+  plan_.reads_columns = true;
   std::vector<ColumnIndex> all = row_order_;
   std::erase_if(all,
                 [&](auto column) { return !Exists(column, false) || columns_[column].dropped; });
   Remove(except, all);
   return all;
-}
-
-void Binder::RefuseDocuments() {
-  if (schema().coverage != Coverage::kOpaque) return;
-  Refuse(
-      "its rows are documents inside strings, which column rules cannot reach. Leave the table "
-      "out of the step with `exclude_tables`, or drop it with a `tables` step");
 }
 
 void Binder::Remove(const config::Patterns& except, std::vector<ColumnIndex>& columns) {

@@ -101,7 +101,6 @@ class Binder {
   void ReportMissing(const config::Pattern& pattern, Purpose purpose);
   void RefuseOtherCase(const config::Patterns& patterns);
   void RefuseDropped(ColumnIndex column);
-  void RefuseDocuments();
   void Remove(const config::Patterns& except, std::vector<ColumnIndex>& columns);
   void Load(ColumnIndex column);
   void ColumnRule(ColumnIndex column);

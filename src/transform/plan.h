@@ -56,6 +56,7 @@ struct Plan {
   std::vector<Problem> problems;  // With any, no row may be written.
 
   StepIndex dropped_by = kNoStep;
+  bool reads_columns = false;      // A step looks for columns by name, or takes them all.
   bool routes = false;             // A step decides where rows belong.
   bool keys_place_rows = true;     // A key is enough to decide it, so a tombstone can be placed.
   std::vector<StepIndex> applied;  // The steps that do something to the table.

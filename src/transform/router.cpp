@@ -9,18 +9,24 @@
 namespace tailrace {
 namespace {
 
-bool SamePlace(const Plan& plan, bool key_decides_place, const Batch& batch, uint32_t old_row) {
+bool SamePlace(const Plan& plan, Router::Keying keying, const Batch& batch, uint32_t old_row) {
   const Route& from = batch.routes[old_row];
   const Route& to = batch.routes[old_row + 1];
   if (from.shard != to.shard || from.every_subtable || !SamePadded(from.subtable, to.subtable)) {
     return false;
   }
-  return !key_decides_place || std::ranges::all_of(plan.projection.key, [&](ColumnIndex column) {
-    const uint32_t cell = plan.projection.columns[column].cell;
-    const Cell& before = batch.at(cell, old_row);
-    const Cell& after = batch.at(cell, old_row + 1);
+  const auto stays = [&](const Projection::Output& column) {
+    const Cell& before = batch.at(column.cell, old_row);
+    const Cell& after = batch.at(column.cell, old_row + 1);
     return !before.known() || !after.known() || SamePadded(before.json(), after.json());
-  });
+  };
+  const std::vector<Projection::Output>& columns = plan.projection.columns;
+  if (keying.old_row_is_key) {
+    return std::ranges::all_of(columns,
+                               [&](auto& c) { return c.dropped || !c.loaded() || stays(c); });
+  }
+  return !keying.key_decides_place ||
+         std::ranges::all_of(plan.projection.key, [&](ColumnIndex c) { return stays(columns[c]); });
 }
 
 std::string SqlName(std::string_view name) {
@@ -54,7 +60,7 @@ inline void Router::RouteUpdate(const Plan& plan, Keying keying, const Batch& ba
   const bool was_here = Belongs(plan, batch.routes[row], true, outcome);
   const bool is_here = Belongs(plan, batch.routes[row + 1], false, outcome);
   const bool guessed = batch.routes[row].guessed;
-  if (was_here && is_here && SamePlace(plan, keying.key_decides_place, batch, row)) {
+  if (was_here && is_here && SamePlace(plan, keying, batch, row)) {
     outcome.Add(guessed ? Rendering::kUpdateWithoutOldRow : Rendering::kSame, row + 1);
     return;
   }

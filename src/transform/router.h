@@ -35,6 +35,7 @@ class Router {
   // How the messages of one layout are keyed.
   struct Keying {
     bool key_decides_place = false;
+    bool old_row_is_key = false;       // The key is unknown, so any change may be one of the key.
     bool writes_tombstones = false;    // Both the feed and the sink have keys.
     bool replaces_tombstones = false;  // The feed's own are absorbed.
   };

@@ -14,6 +14,7 @@ namespace {
 
 using Kind = ColumnType::Kind;
 using Meant = Type::Kind;
+using Variety = Type::Variety;
 
 struct KindFacts {
   Kind kind;
@@ -25,14 +26,13 @@ struct KindFacts {
 
 constexpr std::string_view kDecimalName = "org.apache.kafka.connect.data.Decimal";
 constexpr std::string_view kEpoch = "1970-01-01 00:00:00";
-constexpr Type kTimestampInText = {Meant::kTimestamp, Type::kNoUnit};
 
 constexpr auto kKinds = std::to_array<KindFacts>({
     {Kind::kText, "string", "", {Meant::kText}, ""},
     {Kind::kBoolean, "boolean", "", {Meant::kBoolean}, "f"},
-    {Kind::kInt16, "int16", "", {Meant::kNumber}, "0"},
-    {Kind::kInt32, "int32", "", {Meant::kNumber}, "0"},
-    {Kind::kInt64, "int64", "", {Meant::kNumber}, "0"},
+    {Kind::kInt16, "int16", "", {Meant::kNumber, Variety::kInt16}, "0"},
+    {Kind::kInt32, "int32", "", {Meant::kNumber, Variety::kInt32}, "0"},
+    {Kind::kInt64, "int64", "", {Meant::kNumber, Variety::kInt64}, "0"},
     {Kind::kFloat, "float", "", {Meant::kFloat}, "0"},
     {Kind::kDouble, "double", "", {Meant::kDouble}, "0"},
     {Kind::kDecimal, "bytes", kDecimalName, {Meant::kNumber}, "0"},
@@ -55,8 +55,16 @@ constexpr auto kKinds = std::to_array<KindFacts>({
      {Meant::kTimeOfDay, Type::kNoUnit},
      "00:00:00"},
     {Kind::kZonedTime, "string", "io.debezium.time.ZonedTime", {Meant::kText}, "00:00:00+00"},
-    {Kind::kTimestamp, "int64", "io.debezium.time.MicroTimestamp", kTimestampInText, kEpoch},
-    {Kind::kZonedTimestamp, "string", "io.debezium.time.ZonedTimestamp", kTimestampInText, kEpoch},
+    {Kind::kTimestamp,
+     "int64",
+     "io.debezium.time.MicroTimestamp",
+     {Meant::kTimestamp, Variety::kLocal, Type::kNoUnit},
+     kEpoch},
+    {Kind::kZonedTimestamp,
+     "string",
+     "io.debezium.time.ZonedTimestamp",
+     {Meant::kTimestamp, Type::kNoUnit},
+     kEpoch},
     {Kind::kInterval, "int64", "io.debezium.time.MicroDuration", {Meant::kInterval, 6}, "PT0S"},
 });
 

@@ -13,7 +13,6 @@ postgres_sources = files(
   'shape.cpp',
   'slot.cpp',
   'snapshot.cpp',
-  'time_values.cpp',
   'value_writer.cpp',
   'wal_stream.cpp',
 )

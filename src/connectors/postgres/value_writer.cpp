@@ -6,12 +6,15 @@
 #include <memory>
 
 #include "base/base64.h"
+#include "base/byte_texts.h"
 #include "base/bytes.h"
 #include "base/fail.h"
 #include "connectors/postgres/lsn.h"
-#include "connectors/postgres/time_values.h"
 #include "json/strings.h"
 #include "model/instant.h"
+#include "model/number.h"
+#include "model/postgres_array.h"
+#include "model/postgres_time.h"
 
 namespace tailrace::postgres {
 namespace {
@@ -37,16 +40,6 @@ void WriteFloat(std::string_view text, Buffer& out) {
   if (text.find_first_of(".e") == kNone) out.Append(".0");
 }
 
-std::string_view BytesOfHex(std::string_view text, Arena& arena) {
-  text.remove_prefix(std::min<size_t>(text.size(), 2));
-  const auto nibble = [](char digit) { return (digit & 0xf) + 9 * (digit >> 6); };
-  const std::span<char> bytes = arena.Allocate(text.size() / 2);
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    bytes[i] = static_cast<char>(nibble(text[2 * i]) << 4 | nibble(text[2 * i + 1]));
-  }
-  return {bytes.data(), bytes.size()};
-}
-
 // As Java's BitSet: the last bit is the lowest of the first byte, and leading zeros take no room.
 std::string_view BytesOfBits(std::string_view text, Arena& arena) {
   text.remove_prefix(std::min(text.find('1'), text.size()));
@@ -61,12 +54,6 @@ std::string_view AmountOfMoney(std::string_view text, Arena& arena) {
   char* const amount = arena.Allocate(text.size()).data();
   const auto is_numeric = [](char c) { return c != '$' && c != ','; };
   return {amount, std::ranges::copy_if(text, amount, is_numeric).out};
-}
-
-std::string_view WithoutTrailingZeros(std::string_view number) {
-  if (number.find('.') == kNone) return number;
-  number = number.substr(0, number.find_last_not_of('0') + 1);
-  return number.substr(0, number.size() - (number.ends_with('.') ? 1 : 0));
 }
 
 // Fills `bytes` with a number's digits as a big-endian integer.
@@ -119,41 +106,21 @@ void ValueWriter::Write(const ColumnType& type, std::string_view text, Buffer& o
 
 // Connect's schema fixes an array's depth, and PostgreSQL's does not, so there it is flat.
 void ValueWriter::WriteArray(const ColumnType& type, std::string_view text, Buffer& out) {
-  text.remove_prefix(std::min(text.find('{'), text.size()));  // Its bounds, as in [0:1]={7,8}.
-  if (!plain()) out.Append("[");
-  while (!text.empty()) {
-    const char next = text.front();
-    if (next == type.delimiter) {
-      out.Append(",");
-    } else if (next != '{' && next != '}') {
-      WriteElement(type, text, out);
-      continue;
-    } else if (plain()) {
-      out.Append(next == '{' ? "[" : "]");
+  const auto write_mark = [&](char mark) {
+    if (plain() || mark == ',') out.Append({&mark, 1});
+  };
+  const auto write_element = [&](std::optional<std::string_view> element) {
+    if (element) {
+      WriteScalar(type, *element, out);
+    } else {
+      out.Append("null");
     }
-    text.remove_prefix(1);
+  };
+  if (!plain()) out.Append("[");
+  if (!ReadArray(text, type.delimiter, element_, write_mark, write_element)) {
+    Fail("PostgreSQL sent an array that is not in its usual form");
   }
   if (!plain()) out.Append("]");
-}
-
-void ValueWriter::WriteElement(const ColumnType& type, std::string_view& text, Buffer& out) {
-  if (text.front() != '"') {
-    const char ends[] = {type.delimiter, '}', 0};
-    const std::string_view element = text.substr(0, text.find_first_of(ends));
-    text.remove_prefix(element.size());
-    if (element == "NULL") {
-      out.Append("null");
-    } else {
-      WriteScalar(type, element, out);
-    }
-    return;
-  }
-  element_.clear();
-  size_t at = 1;
-  for (; at + 1 < text.size() && text[at] != '"'; ++at)
-    element_ += text[text[at] == '\\' ? ++at : at];
-  text.remove_prefix(std::min(at + 1, text.size()));
-  WriteScalar(type, element_, out);
 }
 
 void ValueWriter::WriteScalar(const ColumnType& type, std::string_view text, Buffer& out) {
@@ -180,7 +147,8 @@ void ValueWriter::WriteScalar(const ColumnType& type, std::string_view text, Buf
       WriteDecimal(type, AmountOfMoney(text, arena_), out);
       break;
     case Kind::kBytes:
-      WriteBytes(BytesOfHex(text, arena_), out);
+      WriteBytes(DecodeHex(text.substr(std::min<size_t>(text.size(), 2)), arena_).value_or(""),
+                 out);
       break;
     case Kind::kBits:
       WriteBytes(BytesOfBits(text, arena_), out);

@@ -29,7 +29,7 @@ class ValueWriter {
  private:
   [[nodiscard]] bool plain() const { return dialect_ == Dialect::kPlain; }
   void WriteArray(const ColumnType& type, std::string_view text, Buffer& out);
-  void WriteElement(const ColumnType& type, std::string_view& text, Buffer& out);
+
   void WriteScalar(const ColumnType& type, std::string_view text, Buffer& out);
   void WriteString(std::string_view text, Buffer& out);
   void WriteDecimal(const ColumnType& type, std::string_view text, Buffer& out);

@@ -93,6 +93,20 @@ std::string_view MagnitudeDigits(std::string_view bytes, bool negative, Arena& a
   return arena.Copy(digits.get());
 }
 
+// Fills `bytes` with a number's digits as a big-endian integer.
+void StoreMagnitude(std::string_view digits, std::span<uint8_t> bytes) {
+  if (digits.size() < 20) {
+    uint64_t magnitude = 0;
+    std::from_chars(digits.begin(), digits.end(), magnitude);
+    for (size_t i = bytes.size(); i-- > 0; magnitude >>= 8) bytes[i] = magnitude;
+    return;
+  }
+  BIGNUM* parsed = nullptr;
+  if (BN_dec2bn(&parsed, std::string(digits).c_str()) == 0) throw std::bad_alloc();
+  const std::unique_ptr<BIGNUM, decltype(&BN_free)> number(parsed, BN_free);
+  BN_bn2binpad(number.get(), bytes.data(), static_cast<int>(bytes.size()));
+}
+
 }  // namespace
 
 bool IsNumeral(std::string_view text) {
@@ -201,6 +215,24 @@ std::string_view DecimalText(std::string_view unscaled, int64_t scale, Arena& ar
   *out++ = '.';
   out = std::fill_n(out, std::max<int64_t>(-whole, 0), '0');
   return {text, std::ranges::copy(digits.substr(std::max<int64_t>(whole, 0)), out).out};
+}
+
+std::string_view Unscaled(std::string_view number, int32_t scale, Arena& arena) {
+  const size_t point = std::min(number.find('.'), number.size());
+  const bool negative = number.starts_with('-');
+  const auto count = std::max<int64_t>(static_cast<int64_t>(point) - (negative ? 1 : 0) + scale, 0);
+  char* const digits = arena.Allocate(number.size() + count).data();
+  std::fill_n(std::ranges::copy_if(number, digits, IsDigit).out, count, '0');
+
+  std::span<uint8_t> bytes = arena.Allocate<uint8_t>(count / 2 + 2);
+  StoreMagnitude({digits, static_cast<size_t>(count)}, bytes);
+  unsigned carry = 1;
+  for (size_t i = bytes.size(); negative && i-- > 0; carry >>= 8) {
+    carry += static_cast<uint8_t>(~bytes[i]);
+    bytes[i] = carry;
+  }
+  while (bytes.size() > 1 && bytes[0] == (bytes[1] < 0x80 ? 0 : 0xff)) bytes = bytes.subspan(1);
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 }  // namespace tailrace

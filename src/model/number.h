@@ -39,4 +39,8 @@ namespace tailrace {
 // `unscaled` is a big-endian two's complement integer. Throws if it is larger than any database's.
 [[nodiscard]] std::string_view DecimalText(std::string_view unscaled, int64_t scale, Arena& arena);
 
+// The other way: the number times ten to the `scale`, cut to a whole one, in the fewest bytes.
+// It has no exponent.
+[[nodiscard]] std::string_view Unscaled(std::string_view number, int32_t scale, Arena& arena);
+
 }  // namespace tailrace

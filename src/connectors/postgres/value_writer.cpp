@@ -1,7 +1,5 @@
 #include "connectors/postgres/value_writer.h"
 
-#include <openssl/bn.h>
-
 #include <algorithm>
 #include <memory>
 
@@ -54,38 +52,6 @@ std::string_view AmountOfMoney(std::string_view text, Arena& arena) {
   char* const amount = arena.Allocate(text.size()).data();
   const auto is_numeric = [](char c) { return c != '$' && c != ','; };
   return {amount, std::ranges::copy_if(text, amount, is_numeric).out};
-}
-
-// Fills `bytes` with a number's digits as a big-endian integer.
-void StoreMagnitude(std::string_view digits, std::span<uint8_t> bytes) {
-  if (digits.size() < 20) {
-    auto magnitude = LeadingNumber<uint64_t>(digits);
-    for (size_t i = bytes.size(); i-- > 0; magnitude >>= 8) bytes[i] = magnitude;
-    return;
-  }
-  BIGNUM* parsed = nullptr;
-  if (BN_dec2bn(&parsed, std::string(digits).c_str()) == 0) throw std::bad_alloc();
-  const std::unique_ptr<BIGNUM, decltype(&BN_free)> number(parsed, BN_free);
-  BN_bn2binpad(number.get(), bytes.data(), static_cast<int>(bytes.size()));
-}
-
-// The number times ten to the `scale`, in the fewest bytes of two's complement.
-std::string_view Unscaled(std::string_view number, int32_t scale, Arena& arena) {
-  const size_t point = std::min(number.find('.'), number.size());
-  const bool negative = number.starts_with('-');
-  const auto count = std::max<int64_t>(static_cast<int64_t>(point) - (negative ? 1 : 0) + scale, 0);
-  char* const digits = arena.Allocate(number.size() + count).data();
-  std::fill_n(std::ranges::copy_if(number, digits, IsDigit).out, count, '0');
-
-  std::span<uint8_t> bytes = arena.Allocate<uint8_t>(count / 2 + 2);
-  StoreMagnitude({digits, static_cast<size_t>(count)}, bytes);
-  unsigned carry = 1;
-  for (size_t i = bytes.size(); negative && i-- > 0; carry >>= 8) {
-    carry += static_cast<uint8_t>(~bytes[i]);
-    bytes[i] = carry;
-  }
-  while (bytes.size() > 1 && bytes[0] == (bytes[1] < 0x80 ? 0 : 0xff)) bytes = bytes.subspan(1);
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
 const InfiniteTimes& CountedInfinities(const ColumnType& type) {

@@ -48,7 +48,9 @@ void ListMembers(const char* object, std::vector<JsonMember>& members) {
   HWY_DYNAMIC_DISPATCH(FindMembers)(object, members);
 }
 
-JsonScan ScanJson(const char* text) { return HWY_DYNAMIC_DISPATCH(ScanValue)(text, kMaxJsonDepth); }
+JsonScan ScanJson(const char* text, size_t depth) {
+  return HWY_DYNAMIC_DISPATCH(ScanValue)(text, depth);
+}
 
 }  // namespace tailrace::kernels
 #endif

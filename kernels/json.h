@@ -6,8 +6,10 @@
 
 namespace tailrace::kernels {
 
-// How many arrays and objects may enclose a value.
-inline constexpr size_t kMaxJsonDepth = 512;
+// How many arrays and objects may enclose a value: by default, and at most. Code that recurses
+// over valid JSON has 4 KiB of a worker's stack for each level.
+inline constexpr size_t kUsualJsonDepth = 512;
+inline constexpr size_t kMaxJsonDepth = 1024;
 
 struct JsonScan {
   const char* end;  // Past the value if it is valid, else at or just after the mistake.
@@ -17,7 +19,7 @@ struct JsonScan {
 
 // Validates the JSON value that starts at `text`: structure, numbers, escapes and UTF-8.
 // A line feed or NUL ends the input, so one of them must follow, and then padding.
-[[nodiscard]] JsonScan ScanJson(const char* text);
+[[nodiscard]] JsonScan ScanJson(const char* text, size_t depth = kMaxJsonDepth);
 
 struct JsonMember {
   std::string_view name;  // With its quotes.

@@ -101,12 +101,12 @@ struct Scanned {
   bool escaped;
 };
 
-HWY_NOINLINE Scanned ScanHole(Node& node, const char* value) {
+HWY_NOINLINE Scanned ScanHole(Node& node, const char* value, size_t depth) {
   const Hole kind = HoleFor(*value);
   if ((node.hole & kind) == 0) return {nullptr, false};
   Scanned scanned{value, false};
   if (kind == kNestedHole) {
-    const JsonScan scan = ScanValue(value, kMaxJsonDepth - kMaxHoleDepth);
+    const JsonScan scan = ScanValue(value, depth);
     scanned.end = scan.valid ? scan.end : nullptr;
   } else if (!(kind == kStringHole ? SkipString(scanned.end, scanned.escaped)
                                    : SkipScalar(scanned.end))) {
@@ -117,7 +117,7 @@ HWY_NOINLINE Scanned ScanHole(Node& node, const char* value) {
 }
 
 uint32_t MatchShape(Node* nodes, const Edge* edges, const char* text, const char* input,
-                    uint32_t offset, Token* HWY_RESTRICT tokens) {
+                    uint32_t offset, Token* HWY_RESTRICT tokens, size_t depth) {
   const char* at = input + offset;
   *tokens++ = {offset, offset};
   for (Node* node = nodes;;) {
@@ -129,7 +129,7 @@ uint32_t MatchShape(Node* nodes, const Edge* edges, const char* text, const char
     if (HWY_LIKELY(node->has_hole())) {
       uint32_t flag = 0;
       if (HWY_UNLIKELY(!Guess(*node, constant + size, at, flag))) {
-        const Scanned scanned = ScanHole(*node, at);
+        const Scanned scanned = ScanHole(*node, at, depth);
         if (scanned.end == nullptr) return ShapeTrie::kNoShape;
         at = scanned.end;
         flag = scanned.escaped ? Token::kEscaped : 0;
@@ -160,7 +160,7 @@ HWY_EXPORT(MatchShape);
 uint32_t ShapeTrie::Match(const char* input, uint32_t offset, Token* tokens) {
   if (nodes_.empty()) return kNoShape;
   return HWY_DYNAMIC_DISPATCH(MatchShape)(nodes_.data(), edges_.data(), text_.data(), input, offset,
-                                          tokens);
+                                          tokens, depth_in_holes_);
 }
 
 }  // namespace tailrace::kernels

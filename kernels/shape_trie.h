@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/json.h"
 #include "kernels/padding.h"
 
 namespace tailrace::kernels {
@@ -85,6 +86,9 @@ class ShapeTrie {
     char label;
   };
 
+  // No line matches that is nested deeper than `depth`, which is at least kMaxHoleDepth.
+  explicit ShapeTrie(size_t depth = kMaxJsonDepth) : depth_in_holes_(depth - kMaxHoleDepth) {}
+
   // `shape` is a line with its line feed, or a piece of one that ends with a bracket or a hole for
   // one. Returns `number`, or the one that it already has, or kNoShape if it is the start of
   // another shape or another is the start of it.
@@ -105,6 +109,7 @@ class ShapeTrie {
   void AddEdge(uint32_t node, Edge edge);
   void SplitAt(uint32_t node, uint32_t size);
 
+  size_t depth_in_holes_;
   std::string text_ = std::string(kPadding, '\0');
   std::vector<Node> nodes_;
   std::vector<Edge> edges_;

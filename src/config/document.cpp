@@ -57,6 +57,7 @@ Node::Node(const YAML::Node& yaml, Document& document, Place place)
 bool Node::is_null() const { return yaml_->IsNull(); }
 bool Node::is_list() const { return yaml_->IsSequence(); }
 bool Node::is_map() const { return yaml_->IsMap(); }
+bool Node::is_bare() const { return yaml_->IsScalar() && yaml_->Tag() == "?"; }
 
 std::string Node::Text() const {
   if (yaml_->IsScalar()) {

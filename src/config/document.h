@@ -49,6 +49,8 @@ class Node {
   [[nodiscard]] bool is_null() const;
   [[nodiscard]] bool is_list() const;
   [[nodiscard]] bool is_map() const;
+  // A scalar with no quotes or tag, which YAML may take for a number or a boolean.
+  [[nodiscard]] bool is_bare() const;
 
   // A scalar's text, or what {env: NAME} or {file: PATH} leads to.
   [[nodiscard]] std::string Text() const;

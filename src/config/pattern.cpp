@@ -33,15 +33,28 @@ Pattern::Pattern(std::string text, bool plain, Rule::Subject subject, const Node
 }
 
 Pattern Pattern::Parse(std::string text, Rule::Subject subject, const Node& where) {
-  const bool plain = text.find_first_of(R"(\^$*+?()[]{}|)") == std::string::npos;
+  Path path(text);
+  const bool is_path = subject == Rule::Subject::kColumn && path.has_head();
+  const std::string regex = is_path ? path.regex : text;
+  const bool plain =
+      (is_path ? path.text : text).find_first_of(kSpecialCharacters) == std::string::npos;
   const bool ascii = std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
   Pattern pattern(std::move(text), plain, subject, where);
-  if (!plain || pattern.text_.find('.') != std::string::npos) {
-    pattern.regex_ = Compile(pattern.text_, true);
+  if (!plain || is_path || regex.find('.') != std::string::npos) {
+    pattern.regex_ = Compile(regex, true);
   }
   if (subject == Rule::Subject::kColumn && (pattern.regex_ != nullptr || !ascii)) {
-    pattern.regex_ignoring_case_ = Compile(pattern.text_, false);
+    pattern.regex_ignoring_case_ = Compile(regex, false);
   }
+  if (!is_path) return pattern;
+  if (!plain || !ascii) {
+    const std::string members = plain ? RE2::QuoteMeta(path.text) : path.text;
+    const bool same = members == regex;
+    pattern.path_regex_ = same ? pattern.regex_ : Compile(members, true);
+    pattern.path_regex_ignoring_case_ =
+        same ? pattern.regex_ignoring_case_ : Compile(members, false);
+  }
+  pattern.path_ = std::make_shared<const Path>(std::move(path));
   return pattern;
 }
 
@@ -50,7 +63,16 @@ Pattern Pattern::Exact(std::string name, Rule::Subject subject, const Node& wher
 }
 
 bool Pattern::Matches(std::string_view name) const {
-  return name == text_ || (regex_ != nullptr && RE2::FullMatch(name, *regex_));
+  return name == text_ || (regex_ != nullptr && RE2::FullMatch(name, *regex_)) ||
+         (path_ != nullptr && !path_->each && name == path_->text);
+}
+
+bool Pattern::MatchesPath(std::string_view dotted) const {
+  return RE2::FullMatch(dotted, *path_regex_);
+}
+
+bool Pattern::MatchesPathIgnoringCase(std::string_view dotted) const {
+  return RE2::FullMatch(dotted, *path_regex_ignoring_case_);
 }
 
 bool Pattern::MatchesIgnoringCase(std::string_view name) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/document.h"
+#include "config/path.h"
 #include "model/schema.h"
 
 namespace re2 {
@@ -29,6 +30,14 @@ class Pattern {
   }
   [[nodiscard]] bool MatchesIgnoringCase(std::string_view name) const;
 
+  // Null unless it could lead into a column.
+  [[nodiscard]] const Path* path() const { return path_.get(); }
+  // Whether that path is one member's, and can be compared byte by byte.
+  [[nodiscard]] bool has_simple_path() const { return path_regex_ == nullptr; }
+  // For any other path. `dotted` is the column's name and the members', joined by dots.
+  [[nodiscard]] bool MatchesPath(std::string_view dotted) const;
+  [[nodiscard]] bool MatchesPathIgnoringCase(std::string_view dotted) const;
+
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] RuleId rule() const { return rule_; }
   // Whether it is meant as one name. A dot alone does not make a true pattern.
@@ -42,6 +51,9 @@ class Pattern {
   RuleId rule_;
   std::shared_ptr<const re2::RE2> regex_;
   std::shared_ptr<const re2::RE2> regex_ignoring_case_;
+  std::shared_ptr<const Path> path_;
+  std::shared_ptr<const re2::RE2> path_regex_;
+  std::shared_ptr<const re2::RE2> path_regex_ignoring_case_;
 };
 
 using Patterns = std::vector<Pattern>;

@@ -267,7 +267,7 @@ class Editor {
       if (array.name.ends_with("values")) {
         out_.Sent(element, image);
       } else {
-        out_.Replace(element, array.name == "keytypes" && out_.Output(element.name).rewritten,
+        out_.Replace(element, array.name == "keytypes" && out_.Output(element.name).retyped,
                      R"("text")");
       }
     });

@@ -10,6 +10,7 @@ namespace tailrace::connect {
 namespace {
 
 using Kind = Type::Kind;
+using Output = Projection::Output;
 using Variety = Type::Variety;
 
 struct NamedType {
@@ -18,6 +19,7 @@ struct NamedType {
 };
 
 constexpr std::string_view kDecimal = "org.apache.kafka.connect.data.Decimal";
+constexpr std::string_view kUuid = "io.debezium.data.Uuid";
 
 constexpr auto kLogicalTypes = std::to_array<NamedType>({
     {"org.apache.kafka.connect.data.Date", {Kind::kDate}},
@@ -73,6 +75,71 @@ Type ArrayOf(const Field& items) {
   return {Kind::kJson, type.scale, type.kind};
 }
 
+std::string_view PlainType(Kind kind) {
+  if (kind == Kind::kNumber) return R"("double")";
+  if (kind == Kind::kBoolean) return R"("boolean")";
+  return kind == Kind::kBytes ? R"("bytes")" : R"("string")";
+}
+
+Output::Shape ShapeOf(const Field& field) {
+  const std::string physical = field.schema["type"].Text();
+  if (physical == "struct" || physical == "map") return Output::Shape::kObject;
+  if (physical == "array") return Output::Shape::kArray;
+  return physical == "string" ? Output::Shape::kString : Output::Shape::kScalar;
+}
+
+// What the steps make of a struct's field, or of an array's items, which have no name.
+Output Inside(const Output& parent, const Field& field) {
+  Output member{field.schema["field"].exists() ? parent.name + '.' + field.name : parent.name};
+  member.rewritten = member.emptied = parent.emptied;
+  for (const Output::MemberEdit& edit : parent.member_edits) {
+    if (member.dropped) break;
+    if (edit(member, ShapeOf(field))) member.member_edits.push_back(edit);
+  }
+  return member;
+}
+
+// A map's values share one schema, and a step may reach only some of them.
+Output MapValues(const Output& map, const Field& values) {
+  Output all{.rewritten = map.emptied, .emptied = map.emptied};
+  if (map.emptied || map.member_edits.empty()) return all;
+  const Output::Shape shape = ShapeOf(values);
+  if (shape == Output::Shape::kString) {
+    all.Retype({Kind::kText});
+    all.nullable = true;
+  } else if (map.masked || shape != Output::Shape::kScalar) {
+    Fail(
+        "a path leads into {}, which the schema block makes a map whose values are not strings, so "
+        "they would no longer have one type. Name the map as a whole",
+        Quoted(map.name));
+  }
+  return all;
+}
+
+// Writes one member of the schema of a rewritten value.
+void WritePart(Encoding& out, const json::Node& part, const Output& value) {
+  const auto field_of = [](const json::Node& node) {
+    const json::Object schema(node);
+    return Field{schema, schema["field"].Text()};
+  };
+  if (part.name == "fields" && part.is_array()) {
+    out.EditArray(
+        part, [&](const json::Node& node) { return !Inside(value, field_of(node)).dropped; },
+        [&](const json::Node& node) {
+          const Field field = field_of(node);
+          WriteColumn(out, field.schema, Inside(value, field));
+        });
+  } else if (part.name == "items" && part.is_object()) {
+    const Field items = field_of(part);
+    WriteColumn(out, items.schema, Inside(value, items));
+  } else if (part.name == "values" && part.is_object()) {
+    const Field values = field_of(part);
+    WriteColumn(out, values.schema, MapValues(value, values));
+  } else {
+    out.Copy(part);
+  }
+}
+
 }  // namespace
 
 Wrapped Wrapped::Open(const json::Object& wrapper) {
@@ -109,8 +176,26 @@ Type Field::type() const {
   return number != kNumbers.end() ? number->type : Type();
 }
 
-std::string Field::Filler() const {
-  if (schema["optional"].raw == "true") return "null";
+void Field::ListMembers(const std::string& path, std::vector<Column::Member>& members) const {
+  if (path.size() > Column::kLongestPath) return;
+  if (const Field items{json::Object(schema["items"]), name}; items.schema.node().is_object()) {
+    members.push_back({path + std::string(Column::kElements), items.type()});
+    items.ListMembers(path, members);
+  }
+  if (schema["values"].is_object()) {
+    members.push_back({path + '.', Field{json::Object(schema["values"]), name}.type()});
+  }
+  for (const Field& field : FieldsOf(schema.node())) {
+    members.push_back({path + '.' + field.name, field.type()});
+    field.ListMembers(path + '.' + field.name, members);
+  }
+}
+
+std::string Field::Filler(const Output& column) const {
+  if (schema["optional"].raw == "true" || column.nullable) return "null";
+  if (column.is_uuid) return json::Quote(kNilUuid);
+  if (column.retyped && column.type.kind == Kind::kNumber) return "0";
+  if (column.retyped) return column.type.kind == Kind::kBoolean ? "false" : R"("")";
   const std::string physical = schema["type"].Text();
   const Kind kind = type().kind;
   if (physical == "boolean") return "false";
@@ -123,8 +208,10 @@ std::string Field::Filler() const {
   if (physical != "struct" && physical != "map") return "0";
   std::string members;
   for (const Field& field : FieldsOf(schema.node())) {
-    members +=
-        fmt::format("{}{}:{}", members.empty() ? "" : ",", json::Quote(field.name), field.Filler());
+    const Output member = Inside(column, field);
+    if (member.dropped) continue;
+    members += members.empty() ? "" : ",";
+    members += json::Quote(field.name) + ':' + field.Filler(member);
   }
   return '{' + members + '}';
 }
@@ -146,29 +233,33 @@ const Field* Find(const std::vector<Field>& fields, std::string_view name) {
   return field == fields.end() ? nullptr : &*field;
 }
 
-std::string FillerFor(const Field& field, const Projection::Output& column) {
-  const std::string filler = field.Filler();
-  return column.rewritten && filler != "null" ? R"("")" : filler;
-}
-
-void WriteColumn(Encoding& out, const json::Object& field, const Projection::Output& column) {
+void WriteColumn(Encoding& out, const json::Object& field, const Output& column) {
   if (!column.rewritten) {
     out.Copy(field.node());
     return;
   }
-  // All else describes the old type or could repeat a value: a default, an enum's members, a name.
-  out.Edit(
-      field,
-      [](const json::Node& member) {
-        return member.name == "type" || member.name == "optional" || member.name == "field";
-      },
-      [&](const json::Node& member) {
-        if (member.name != "type") {
-          out.Copy(member);
-        } else {
-          out.Literal(column.type.kind == Kind::kBytes ? R"("bytes")" : R"("string")");
-        }
-      });
+  const bool plain = column.retyped || Field{field}.type().kind == Kind::kText;
+  const bool still_uuid = field["name"].Text() == kUuid && (column.is_uuid || !column.retyped);
+  // The rest describes the old type or could repeat a value: a default, an enum's members, a name.
+  const auto keep = [&](const json::Node& member) {
+    if (member.name == "type" || member.name == "optional" || member.name == "field") return true;
+    if (member.name == "name" || member.name == "version") return !plain || still_uuid;
+    return !plain && member.name != "default" && member.name != "doc";
+  };
+  const auto write = [&](const json::Node& member) {
+    if (member.name == "type" && column.retyped) {
+      out.Literal(PlainType(column.type.kind));
+    } else if (member.name == "optional" && column.nullable) {
+      out.Literal("true");
+    } else {
+      WritePart(out, member, column);
+    }
+  };
+  out.Edit(field.node(), field.members(), keep, write, [&](bool any) {
+    if (!column.nullable || field["optional"].exists()) return;
+    out.Next(any, "optional");
+    out.Literal("true");
+  });
 }
 
 void WriteRowSchema(Encoding& out, const json::Node& schema, std::string_view suffix) {

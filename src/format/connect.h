@@ -54,8 +54,10 @@ struct Field {
   std::string name;
 
   [[nodiscard]] Type type() const;
-  // What Debezium writes for this field in a row that it does not know.
-  [[nodiscard]] std::string Filler() const;
+  // Adds whatever a struct, an array or a map at `path` holds.
+  void ListMembers(const std::string& path, std::vector<Column::Member>& members) const;
+  // What Debezium would write in a row that it does not know, for the field as `column` has it.
+  [[nodiscard]] std::string Filler(const Projection::Output& column) const;
 };
 
 [[nodiscard]] std::vector<Field> FieldsOf(const json::Node& struct_schema);
@@ -87,9 +89,6 @@ void WriteStruct(Encoding& out, const json::Node& schema, std::string_view suffi
     }
   });
 }
-
-// What stands for a column, as it is after the steps, in a row that does not know it.
-[[nodiscard]] std::string FillerFor(const Field& field, const Projection::Output& column);
 
 // Writes a column's schema as it is after the steps.
 void WriteColumn(Encoding& out, const json::Object& field, const Projection::Output& column);

@@ -146,7 +146,7 @@ class Encoder {
       if (out_.InKey(out_.IndexOf(field.name))) {
         out_.KeyValue(out_.IndexOf(field.name));
       } else {
-        out_.Literal(connect::FillerFor(field, column));
+        out_.Literal(field.Filler(column));
       }
     }
     for (const ColumnIndex column : fields.empty() ? projection.key : std::vector<ColumnIndex>()) {

@@ -26,6 +26,8 @@ class Decoder {
         largest_message_(largest_message),
         prediction_(prediction),
         in_place_(feed.format->row_lists == nullptr && !feed.to_record),
+        trie_(feed.nesting),
+        unfolded_trie_(feed.nesting),
         loose_rows_(feed),
         row_lists_(feed, store_, prediction != Prediction::kNone) {}
 

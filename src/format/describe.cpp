@@ -249,7 +249,7 @@ Change DescribeValue(Layout& layout) {
 }  // namespace
 
 std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed, const Reading& reading) {
-  auto layout = std::make_unique<Layout>(line);
+  auto layout = std::make_unique<Layout>(line, feed.nesting);
   layout->format = feed.format;
   layout->unfolded = reading.unfolded;
   layout->value = layout->exemplar.root();

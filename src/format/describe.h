@@ -23,6 +23,7 @@ struct Feed {
   std::function<std::string_view(std::string_view line, Arena& arena)> to_record;
   std::string table;  // For messages that do not name theirs.
   TableCatalog tables;
+  size_t nesting = kernels::kUsualJsonDepth;
   const FactBook* facts = nullptr;  // Set if the source frames its messages.
 
   [[nodiscard]] bool has_records() const { return framing == Framing::kRecord || to_record; }

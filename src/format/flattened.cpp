@@ -128,7 +128,7 @@ class Editor {
       out_.KeyValue(column);
     } else {
       const Field* field = connect::Find(fields_, value.name);
-      out_.Literal(field == nullptr ? "null" : connect::FillerFor(*field, out_.Output(value.name)));
+      out_.Literal(field == nullptr ? "null" : field->Filler(out_.Output(value.name)));
     }
   }
 

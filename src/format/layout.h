@@ -34,7 +34,8 @@ struct Anchor {
 class Exemplar {
  public:
   // Copies the line, which ends with a line feed. Throws if it is not valid JSON.
-  explicit Exemplar(std::string_view line) : line_(line), root_(json::ParseLine(line_.view())) {}
+  Exemplar(std::string_view line, size_t nesting)
+      : line_(line), root_(json::ParseLine(line_.view(), nesting)) {}
 
   [[nodiscard]] const json::Node& root() const { return root_; }
   [[nodiscard]] std::string_view line() const { return line_.view(); }
@@ -122,7 +123,7 @@ struct Layout {
     Slot key = 0;
   };
 
-  explicit Layout(std::string_view line) : exemplar(line) {}
+  Layout(std::string_view line, size_t nesting) : exemplar(line, nesting) {}
 
   Exemplar exemplar;
   const Format* format = nullptr;  // Down to its dialect.

@@ -24,7 +24,7 @@ class LooseRows {
     uint32_t token_count;
   };
 
-  explicit LooseRows(const Feed& feed) : feed_(feed) {}
+  explicit LooseRows(const Feed& feed) : feed_(feed), trie_(feed.nesting) {}
 
   // Writes the line's tokens from `first` on, making room for its members. Gives nothing if the
   // line is invalid, or has a name that is repeated or new.

@@ -80,8 +80,9 @@ char* AppendDocument(std::string_view string, char* out) {
   std::replace(out, end, '\n', ' ');
   *end = '\n';
   const kernels::JsonScan scan = kernels::ScanJson(kernels::SkipBlanks(out));
+  if (scan.too_deep) json::FailTooDeep(kernels::kMaxJsonDepth);
   if (!scan.valid || kernels::SkipBlanks(scan.end) != end) {
-    Fail("a document or its key is not valid JSON, or is nested too deeply");
+    Fail("a document or its key is not valid JSON");
   }
   return end;
 }

@@ -107,7 +107,7 @@ bool RowLists::AddKnownRow(size_t row) {
 }
 
 void RowLists::LearnAll() {
-  const json::Node root = json::ParseLine(line_);
+  const json::Node root = json::ParseLine(line_, feed_.nesting);
   std::vector<json::Node> lists =
       feed_.format->row_lists(feed_.has_records() ? json::Object(root)["value"] : root);
   std::erase_if(lists, [](const json::Node& list) { return !list.is_array(); });

@@ -23,7 +23,11 @@ namespace tailrace {
 class RowLists {
  public:
   RowLists(const Feed& feed, LayoutStore& store, bool predicts)
-      : feed_(feed), store_(store), predicts_(predicts) {}
+      : feed_(feed),
+        store_(store),
+        predicts_(predicts),
+        starts_(feed.nesting),
+        others_(feed.nesting) {}
 
   // Valid until the next call. Throws if the line is invalid.
   [[nodiscard]] std::span<const Decoded> Decode(std::string_view line);

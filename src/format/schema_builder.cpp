@@ -20,8 +20,10 @@ ColumnIndex SchemaBuilder::Add(const std::string& name, bool present) {
 
 void SchemaBuilder::AddFields(const json::Node& struct_schema) {
   for (const connect::Field& field : connect::FieldsOf(struct_schema)) {
-    Type& type = schema_.columns[Add(field.name)].type;
-    if (type.kind == Kind::kUnknown) type = field.type();
+    Column& column = schema_.columns[Add(field.name)];
+    if (column.type.kind != Kind::kUnknown) continue;
+    column.type = field.type();
+    if (column.type.kind == Kind::kJson) field.ListMembers(field.name, column.members);
   }
 }
 
@@ -62,9 +64,22 @@ void SchemaBuilder::AddTypes(const NameMap<Type>& types) {
   }
 }
 
+void SchemaBuilder::AddDeclaredMember(std::string_view path, Type type) {
+  // No other database has a spelling of its own inside JSON.
+  if (format_.spelling == Type::Spelling::kMongodb) type.spelling = format_.spelling;
+  for (size_t dot = path.find('.'); dot != std::string_view::npos; dot = path.find('.', dot + 1)) {
+    const auto head = column_named_.find(path.substr(0, dot));
+    if (head == column_named_.end()) continue;
+    schema_.columns[head->second].members.push_back({std::string(path), type});
+  }
+}
+
 void SchemaBuilder::Finish(const TableHints& hints, bool old_rows_hold_filler) {
   schema_.insert_only |= hints.insert_only;
-  for (const auto& [name, type] : hints.types) schema_.declared.push_back(name);
+  for (const auto& [name, type] : hints.types) {
+    schema_.declared.push_back(name);
+    AddDeclaredMember(name, type);
+  }
   AddTypes(hints.types);
   const bool all_real = hints.old_rows ? hints.old_rows->full : !old_rows_hold_filler;
   for (ColumnIndex index = 0; index < schema_.columns.size(); ++index) {

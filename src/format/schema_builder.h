@@ -25,6 +25,7 @@ class SchemaBuilder {
   void Finish(const TableHints& hints, bool old_rows_hold_filler);
 
  private:
+  void AddDeclaredMember(std::string_view path, Type type);
   [[nodiscard]] Type Reconcile(Type given, Type declared) const;
 
   Schema& schema_;

@@ -189,7 +189,7 @@ std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
   }
   if (cell.state == Cell::State::kFiller) return Restyled(value, cell, subject);
   const std::string_view sent = ValueAt(value.slot, subject);
-  if (!value.typed) return sent;
+  if (!value.typed || !subject.projection->columns[value.column].retyped) return sent;
   if (subject.projection->columns[value.column].type.kind == Type::Kind::kBytes) {
     return placeholder_.bytes();
   }

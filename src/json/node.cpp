@@ -37,10 +37,17 @@ std::string Node::Text() const {
   return is_string() ? Unescape(raw.substr(1, raw.size() - 2)) : std::string();
 }
 
-Node ParseLine(std::string_view line) {
+void FailTooDeep(size_t nesting) {
+  Fail(
+      "values are nested more than {} deep. If that is not a mistake, raise limits.nesting, which "
+      "can be {} at most",
+      nesting, kernels::kMaxJsonDepth);
+}
+
+Node ParseLine(std::string_view line, size_t nesting) {
   const char* first = SkipBlanks(line.data());
-  const kernels::JsonScan scan = ScanJson(first);
-  if (scan.too_deep) Fail("values are nested more than {} deep", kernels::kMaxJsonDepth);
+  const kernels::JsonScan scan = ScanJson(first, nesting);
+  if (scan.too_deep) FailTooDeep(nesting);
   if (!scan.valid && *scan.end == '\n') {
     Fail<Unfinished>("invalid JSON: the line ends in the middle of a message");
   }

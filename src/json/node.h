@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/json.h"
 #include "tailrace/error.h"
 
 namespace tailrace::json {
@@ -40,7 +41,10 @@ class Unfinished : public Error {
 
 // Validates a line, which ends with a line feed and is padded, and returns its one value.
 // Throws an Error that gives the position and the cause.
-[[nodiscard]] Node ParseLine(std::string_view line);
+[[nodiscard]] Node ParseLine(std::string_view line, size_t nesting = kernels::kMaxJsonDepth);
+
+// Throws the error for JSON that is nested deeper than that.
+[[noreturn]] void FailTooDeep(size_t nesting);
 
 // The elements of an array or the members of an object, in order; nothing for any other value.
 [[nodiscard]] std::vector<Node> Children(const Node& parent);

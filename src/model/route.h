@@ -26,7 +26,8 @@ struct Route {
   // What splitting adds to the table's name, escaped for a JSON string and padded.
   std::string_view subtable;
   uint32_t shard = kNoShard;
-  uint32_t failure = 0;  // One more than an index into the worker's failures.
+  uint32_t failure = 0;   // One more than an index into the worker's failures.
+  uint32_t sighting = 0;  // The same for its sightings.
 
   StepIndex dropped_by = kNoStep;
   // The step that needed `unknown_column` and did not have it.

@@ -42,11 +42,23 @@ using Lineage = std::vector<TableName>;
 using ColumnIndex = uint32_t;
 
 struct Column {
+  // A value inside the column that a schema block or `types` describes. Its path is dotted, and
+  // starts with the column's name. A map's values have an empty name.
+  struct Member {
+    std::string path;
+    Type type;
+
+    bool operator==(const Member&) const = default;
+  };
+  static constexpr std::string_view kElements = "[]";  // Ends the path of an array's elements.
+  static constexpr size_t kLongestPath = 4096;         // Of anything that has members.
+
   std::string name;
   Type type;
   bool present = true;  // If not, only the configuration names it.
   bool only_in_old_row = false;
   bool real_in_old_row = true;  // If not, an old row holds filler here, or nothing.
+  std::vector<Member> members;
 
   bool operator==(const Column&) const = default;
 };

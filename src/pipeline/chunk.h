@@ -20,6 +20,8 @@ struct Note {
     kRefused,        // No row of its table can pass. Otherwise like a failure.
     kFailure,        // The event is bad. `value` indexes the chunk's failures.
     kSchema,         // A plan is used that the table's earlier schemas may speak against.
+    kMemberFound,    // A document has the member that the plan seeks at `value`.
+    kMemberMissing,  // It lacks it, which matters if it is the table's first.
     kSubtable,       // A row goes to the subtable `name`, which may be new.
     kDeleted,        // The tombstone for the key with hash `value` is to be absorbed.
     kWritten,        // That key is in use again, so its next tombstone is a delete of its own.

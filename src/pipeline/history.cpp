@@ -69,6 +69,7 @@ std::string History::Write(const std::set<std::string>& names, Detail detail) co
     const Ledger::Table& table = ledger_.tables().at(name);
     SavedTable saved{detail == Detail::kOnlyKeys ? OnlyKey(table.schema) : table.schema};
     saved.rules = Fingerprint(saved.schema);
+    saved.members.assign(table.members.begin(), table.members.end());
     const bool is_split = table.subtables.size() > table.subtables.count("");
     saved.lost_subtables = table.lost_subtables || (is_split && detail != Detail::kAll);
     if (is_split && detail == Detail::kAll) {
@@ -136,6 +137,7 @@ void History::Restore(std::string_view saved, const Partition* partition) {
     const bool lost = table.lost_subtables && ledger_.Find(plan) == nullptr;
     if (terms_.can_snapshot) ledger_.Unlist(plan);
     ledger_.Restore(plan, table.subtables, lost, IsCopiedAnew(table.schema));
+    for (const std::string& path : table.members) ledger_.AddMember(plan, path);
     AddTable(plan, partition);
   }
   for (const json::Node& node : json::Children(history["deletes"])) {

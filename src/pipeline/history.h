@@ -28,7 +28,9 @@ class History {
   };
 
   History(const Job& job, Terms terms)
-      : job_(job), terms_(std::move(terms)), ledger_(job.chain, job.settings.limits.subtables) {}
+      : job_(job),
+        terms_(std::move(terms)),
+        ledger_(job.chain, job.settings.limits.tables, job.settings.limits.subtables) {}
 
   [[nodiscard]] Ledger& ledger() { return ledger_; }
 

@@ -38,6 +38,7 @@ Job::Job(const Settings& all_settings, SinkType::Traits sink_traits, const FactB
       prediction(chain.depends_on_shape() || converts_to != nullptr
                      ? Decoder::Prediction::kShapes
                      : Decoder::Prediction::kShapesAndLooseRows) {
+  feed.nesting = settings.limits.nesting;
   feed.facts = facts;
   if (facts == nullptr) return;
   feed.framing = Framing::kRecord;

@@ -145,6 +145,10 @@ void Remember(const Plan& plan, Ledger::Table& table) {
 }  // namespace
 
 Ledger::Table& Ledger::TableOf(const Plan& plan) {
+  if (tables_.size() >= most_tables_ && !tables_.contains(plan.source_name)) {
+    Fail("the feed has more than {} tables. If that is not a mistake, raise limits.tables",
+         most_tables_);
+  }
   const auto [entry, is_new] = tables_.try_emplace(plan.source_name);
   if (is_new) {
     entry->second.name = plan.source_name;
@@ -308,6 +312,19 @@ void Ledger::RefuseLikelyRename(const Plan& plan, const Table& table) const {
           chain_.links()[step].label, Quoted(gone), Quoted(fresh.name));
     }
   }
+}
+
+void Ledger::AddMember(const Plan& plan, const std::string& path) {
+  if (TableOf(plan).members.insert(path).second) ++version_;
+}
+
+void Ledger::RequireMember(const Plan& plan, const Plan::Sought& sought) {
+  if (TableOf(plan).members.contains(sought.path)) return;
+  Fail(
+      "{}: the first document in column {} has no member {}. If the path is right, list it under "
+      "`types` in source.tables, limit the step with `tables`, or set `if_present: true`",
+      chain_.links()[sought.step].label, Quoted(plan.schema.columns[sought.column].name),
+      Quoted(sought.path));
 }
 
 void Ledger::AddAlias(const Plan& plan, const std::string& alias) {

@@ -30,6 +30,7 @@ class Ledger {
     bool proven = false;          // It has been seen to have the columns to hide.
     bool keyed = false;
     bool key_replaced = false;
+    std::set<std::string> members;  // The paths to hide that its documents have shown.
     // As routes have them. A table that is not split has one, with an empty name.
     std::set<std::string> subtables;
 
@@ -45,8 +46,8 @@ class Ledger {
     std::unordered_set<uint64_t> partial_fits;  // Fingerprints that agree with it.
   };
 
-  Ledger(const Chain& chain, size_t most_subtables)
-      : chain_(chain), most_subtables_(most_subtables) {}
+  Ledger(const Chain& chain, size_t most_tables, size_t most_subtables)
+      : chain_(chain), most_tables_(most_tables), most_subtables_(most_subtables) {}
 
   // Throws if rows must not be written under this plan.
   void Admit(const Plan& plan);
@@ -54,6 +55,10 @@ class Ledger {
   [[nodiscard]] const std::vector<Column>& Omitted(const Plan& plan);
   // Throws if there are any.
   void RequireWhole(const Plan& plan);
+
+  void AddMember(const Plan& plan, const std::string& path);
+  // Throws unless an earlier document of the table had the member.
+  void RequireMember(const Plan& plan, const Plan::Sought& sought);
 
   // Throws if there are too many, or the name belongs to another table too.
   void AddSubtable(const Plan& plan, const std::string& subtable);
@@ -93,6 +98,7 @@ class Ledger {
   void RefuseLikelyRename(const Plan& plan, const Table& table) const;
 
   const Chain& chain_;
+  size_t most_tables_;
   size_t most_subtables_;
   size_t subtables_ = 0;
   uint64_t version_ = 0;

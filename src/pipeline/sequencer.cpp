@@ -73,7 +73,8 @@ bool Sequencer::Settle(const Note& note) {
     if (!Judge(note)) return false;
   } catch (const Error& error) {
     const bool must_stop = note.kind == Kind::kRefused || note.kind == Kind::kSchema ||
-                           note.kind == Kind::kSubtable || note.kind >= Kind::kMustBeWhole;
+                           note.kind == Kind::kSubtable || note.kind == Kind::kMemberMissing ||
+                           note.kind >= Kind::kMustBeWhole;
     Deliver(note.first_message);
     Reject(PlaceOf(note), error.what(), must_stop);
     return false;
@@ -88,6 +89,12 @@ bool Sequencer::Judge(const Note& note) {
       throw Error(chunk_->failures[note.value]);
     case Kind::kSchema:
       Admit(note);
+      break;
+    case Kind::kMemberFound:
+      ledger_.AddMember(*note.plan, note.plan->sought[note.value].path);
+      break;
+    case Kind::kMemberMissing:
+      ledger_.RequireMember(*note.plan, note.plan->sought[note.value]);
       break;
     case Kind::kSubtable:
       ledger_.AddSubtable(*note.plan, *note.name);

@@ -151,6 +151,11 @@ void ErrorSettings::Declare(config::Options& options) {
 void Limits::Declare(config::Options& options) {
   options.Optional("message_bytes", config::Integer(message_bytes, 1, size_t{1} << 30),
                    "The longest message.");
+  options.Optional(
+      "nesting", config::Integer(nesting, 2 * kernels::kMaxHoleDepth, kernels::kMaxJsonDepth),
+      "The most arrays and objects around a value, in a message or in JSON that a path enters.");
+  options.Optional("tables", config::Integer(tables, 1, 100'000'000),
+                   "The most tables in the feed, dropped ones included.");
   options.Optional("chunk_bytes", config::Integer(chunk_bytes, 64, size_t{16} << 20),
                    "How much input a worker takes at once. The default fits a core's L2 cache.");
   options.Optional("subtables", config::Integer(subtables, 1, 100'000'000),

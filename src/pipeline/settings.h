@@ -13,6 +13,7 @@
 #include "connectors/connectors.h"
 #include "format/describe.h"
 #include "format/placeholder.h"
+#include "kernels/json.h"
 #include "pipeline/metrics.h"
 #include "transform/chain.h"
 
@@ -68,6 +69,8 @@ struct Limits {
 
   size_t message_bytes = size_t{64} << 20;
   size_t chunk_bytes = size_t{256} << 10;
+  size_t nesting = kernels::kUsualJsonDepth;
+  size_t tables = 100'000;
   size_t subtables = 100'000;
   size_t open_files = 512;
   unsigned checkpoint_ms = 0;

@@ -50,7 +50,7 @@ void Survey::AddError(const std::string& place, const std::string& cause) {
 
 Tally Survey::AddSamples(const Job& job, const std::vector<std::string>& samples, Ledger* saved) {
   report_.from_catalog = true;
-  Ledger ledger(chain_, job.settings.limits.subtables);
+  Ledger ledger(chain_, job.settings.limits.tables, job.settings.limits.subtables);
   Tally tally;
   for (const std::string& sample : samples) {
     const Buffer line(sample.ends_with('\n') ? sample : sample + '\n');

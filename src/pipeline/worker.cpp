@@ -59,6 +59,7 @@ Worker::Worker(const Job& job)
       joins_rows_(job.sink_format().row_lists != nullptr),
       commit_mark_(job.commit_mark()) {
   workspace_.counts.resize(job.chain.links().size());
+  workspace_.nesting = job.settings.limits.nesting;
 }
 
 void Worker::Transform(Chunk& chunk) {
@@ -67,6 +68,7 @@ void Worker::Transform(Chunk& chunk) {
   chunk.referents = cache_;
   workspace_.arena.Reset();
   workspace_.failures.clear();
+  workspace_.sightings.clear();
   workspace_.random = XXH3_64bits_withSeed(&chunk.sequence, sizeof(uint64_t), job_.random_seed);
   Decode();
   LoadBatches();
@@ -81,6 +83,7 @@ void Worker::HandOverTally() {
   std::ranges::fill(workspace_.counts, StepCounts());
   tally.moves = std::exchange(tally_.moves, 0);
   tally.matched_rules = std::exchange(tally_.matched_rules, {});
+  tally.matched_rules.merge(workspace_.matched_rules);
   tally.removed_members = std::exchange(tally_.removed_members, {});
   tally.left_out = std::exchange(tally_.left_out, {});
 }
@@ -301,6 +304,7 @@ inline void Worker::EncodeTableEvent(const Event& event) {
     return;
   }
 
+  if (!plan.sought.empty()) NoteSightings(event);
   const Route& first = cached.batch.routes[event.row];
   // Nearly all of these are absorbed, so the error is not worth spelling out here.
   if (recipe.operation == Operation::kTombstone && first.undecided && !first.dropped()) {
@@ -331,6 +335,18 @@ void Worker::NoteOmissions(const Event& event, const Outcome& outcome) {
     AddNote(Note::Kind::kMustBeWhole, event);
   } else if (unsent == Format::Unsent::kPlaceholder) {
     AddOwnNote(Note::Kind::kMayOmit, event, chunk_->messages.size() - 1).value = OffsetOfGap();
+  }
+}
+
+void Worker::NoteSightings(const Event& event) {
+  const Recipe& recipe = *event.recipe;
+  // An update's new row first, since that may have gained the member.
+  for (uint32_t row = event.row + recipe.reader->rows(); row > event.row; --row) {
+    for (uint32_t next = recipe.cached->batch.routes[row - 1].sighting; next != 0;) {
+      const auto [sought, found, earlier] = workspace_.sightings[next - 1];
+      AddNote(found ? Note::Kind::kMemberFound : Note::Kind::kMemberMissing, event).value = sought;
+      next = earlier;
+    }
   }
 }
 

@@ -57,6 +57,7 @@ class Worker {
   void NoteOmissions(const Event& event, const Outcome& outcome);
   [[nodiscard]] size_t OffsetOfGap();
   void EncodeTableEvent(const Event& event);
+  void NoteSightings(const Event& event);
   void NoteKey(const Event& event);
   void Write(const Event& event, Rendering rendering, const Route& route);
   Note& AddNote(Note::Kind kind, const Event& event);

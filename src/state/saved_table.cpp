@@ -108,6 +108,11 @@ std::string SavedTable::ToJson() const {
   if (schema.id != 0) text += fmt::format(R"(,"id":{})", schema.id);
   if (schema.insert_only) text += R"(,"insert_only":true)";
   if (lost_subtables) text += R"(,"lost_subtables":true)";
+  if (!members.empty()) {
+    std::vector<std::string> paths(members.size());
+    std::ranges::transform(members, paths.begin(), json::Quote);
+    text += fmt::format(R"(,"members":[{}])", fmt::join(paths, ","));
+  }
   if (!subtables.empty())
     text += fmt::format(R"(,"subtables":["{}"])", fmt::join(subtables, R"(",")"));
   return text + '}';
@@ -139,6 +144,8 @@ SavedTable SavedTable::Read(const json::Node& node) {
     if (!name.is_string()) Fail("a subtable has no name");
     saved.subtables.emplace_back(name.raw.substr(1, name.raw.size() - 2));
   }
+  for (const json::Node& path : json::Children(entry["members"]))
+    saved.members.push_back(path.Text());
   return saved;
 }
 

@@ -14,6 +14,7 @@ struct SavedTable {
   std::string rules;                   // The fingerprint of its routing and key salts.
   std::vector<std::string> subtables;  // As routes have them.
   bool lost_subtables = false;
+  std::vector<std::string> members;  // The paths to hide that its documents have shown.
 
   [[nodiscard]] std::string ToJson() const;
   // Throws if it is damaged.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/names.h"
 
@@ -55,13 +56,14 @@ void Binder::Finish(Outlet outlet) {
   plan_.routes |=
       std::ranges::any_of(projection().key, [&](auto c) { return columns_[c].rewritten; });
   for (const ColumnIndex column : projection().key) {
-    if (columns_[column].dropped) {
+    if (tracks_[column].dropped_by != kNoStep) {
       step_ = tracks_[column].dropped_by;
-      Refuse(
-          fmt::format("column {} is part of the key and cannot be dropped. Keep it, mask it, or "
-                      "choose another key with a `key` step",
-                      Quoted(columns_[column].name)));
+      Refuse(fmt::format(
+          "column {} is part of the key and cannot {}. Keep it, mask it, or "
+          "choose another key with a `key` step",
+          Quoted(columns_[column].name), columns_[column].dropped ? "be dropped" : "lose members"));
     }
+    RefuseLossyKey(column, ProblemKind::kOther);
     if (plan_.routes || writes_key) Load(column);
     if (columns_[column].rewritten) ColumnRule(column);
   }
@@ -70,6 +72,17 @@ void Binder::Finish(Outlet outlet) {
   }
   Rule(projection().table.Qualified());
   if (outlet.merges_shards) RefuseMovesBetweenShards();
+}
+
+void Binder::RefuseLossyKey(ColumnIndex column, ProblemKind kind) {
+  if (tracks_[column].loss == Loss::kNone) return;
+  const StepIndex step = std::exchange(step_, tracks_[column].lossy_by);
+  Refuse(fmt::format("column {} is part of the key, and this mask is lossy: different rows could "
+                     "get the same key. Use `with: uuid` or a hash of at least 32 characters, or "
+                     "choose another key with a `key` step",
+                     Quoted(columns_[column].name)),
+         kind);
+  step_ = step;
 }
 
 // A consumer merges the shards in any order, so a moved row's delete could land after its insert.
@@ -112,7 +125,7 @@ bool Binder::Exists(ColumnIndex column, bool if_present) const {
 
 std::vector<std::vector<ColumnIndex>> Binder::Find(const config::Patterns& patterns,
                                                    Purpose purpose, bool if_present) {
-  if (Guards(purpose)) RefuseOtherCase(patterns);
+  if (Guards(purpose)) RefuseOtherCase(patterns, purpose);
   std::vector<std::vector<ColumnIndex>> found;
   for (const config::Pattern& pattern : patterns) {
     found.push_back(FindOne(pattern, purpose, if_present));
@@ -142,7 +155,8 @@ std::vector<ColumnIndex> Binder::FindOne(const config::Pattern& pattern, Purpose
   }
   if (seen) {
     plan_.matched_rules.push_back(pattern.rule());
-  } else if (Guards(purpose) && !if_present && (pattern.plain() || purpose == Purpose::kRoute)) {
+  } else if (Guards(purpose) && !if_present &&
+             (purpose == Purpose::kRoute || (pattern.plain() && !LeadsIntoColumn(pattern)))) {
     ReportMissing(pattern, purpose);
   }
   // Its tombstones could not tell that the step passes this table by.
@@ -180,17 +194,23 @@ void Binder::ReportMissing(const config::Pattern& pattern, Purpose purpose) {
           column)};
 }
 
-void Binder::RefuseOtherCase(const config::Patterns& patterns) {
+void Binder::RefuseOtherCase(const config::Patterns& patterns, Purpose purpose) {
+  const auto may_enter = [&](const config::Pattern& pattern) {
+    return purpose != Purpose::kRoute && pattern.path() != nullptr && pattern.path()->has_lone_dot;
+  };
   for (ColumnIndex index = 0; index < schema().columns.size(); ++index) {
     // A key is often written by other code than its row, so it is held to the same rule.
     if (schema().coverage != Coverage::kSparse && !schema().InKey(index)) continue;
     const Column& column = schema().columns[index];
-    const auto near = std::ranges::find_if(
-        patterns, [&](const auto& pattern) { return pattern.MatchesIgnoringCase(column.name); });
-    if (near == patterns.end() ||
-        std::ranges::any_of(patterns, [&](const auto& p) { return p.Matches(column.name); })) {
-      continue;
-    }
+    const auto near = std::ranges::find_if(patterns, [&](const config::Pattern& p) {
+      return p.MatchesIgnoringCase(column.name) ||
+             (may_enter(p) && p.path()->EntersIgnoringCase(column.name));
+    });
+    const auto covers_near = [&](const config::Pattern& p) {
+      return p.Matches(column.name) || (may_enter(p) && p.path()->Enters(column.name) &&
+                                        EqualIgnoringCase(p.text(), near->text()));
+    };
+    if (near == patterns.end() || std::ranges::any_of(patterns, covers_near)) continue;
     Refuse(
         fmt::format("column {} differs from the rule {} only in letter case. Name it in the "
                     "step too, or correct the rule",
@@ -199,8 +219,8 @@ void Binder::RefuseOtherCase(const config::Patterns& patterns) {
 }
 
 void Binder::RefuseDropped(ColumnIndex column) {
-  Refuse(fmt::format("column {} is read after an earlier `columns` step dropped it. Drop it later",
-                     Quoted(columns_[column].name)),
+  Refuse(fmt::format("column {} is read after an earlier `columns` step dropped {}. Drop it later",
+                     Quoted(columns_[column].name), columns_[column].dropped ? "it" : "part of it"),
          ProblemKind::kLeakingOrder);
 }
 
@@ -272,6 +292,7 @@ BoundColumn Binder::Read(ColumnIndex column, std::string_view effect) {
 
 BoundColumn Binder::ReadToRoute(ColumnIndex column, std::string_view effect, bool may_guess,
                                 bool assume_unchanged) {
+  if (tracks_[column].dropped_by != kNoStep) RefuseDropped(column);
   if (!schema().InKey(column)) NeedWholeRow();
   columns_[column].assumed_unchanged |= assume_unchanged;
   ColumnRule(column);
@@ -293,20 +314,30 @@ void Binder::ColumnRule(ColumnIndex column) {
 
 void Binder::Rewrite(ColumnIndex column, Type type, std::string_view how) {
   tracks_[column].rewrites += fmt::format("\n{}", how);
-  columns_[column].rewritten = true;
-  columns_[column].type = type;
+  columns_[column].Retype(type);
 }
 
-void Binder::Mask(ColumnIndex column, std::string_view how) {
-  if (tracks_[column].in_name) {
+void Binder::Hide(ColumnIndex column, std::string_view how, Loss loss) {
+  Track& track = tracks_[column];
+  if (track.in_name) {
     Refuse(fmt::format("column {} is masked after an earlier `split` put its values in table "
                        "names. Mask it before the split",
                        Quoted(columns_[column].name)),
            ProblemKind::kLeakingOrder);
   }
-  Rewrite(column, {Type::Kind::kText}, how);
-  columns_[column].masked = true;
-  tracks_[column].hash_pending = true;
+  track.rewrites += fmt::format("\n{}", how);
+  track.hash_pending = true;
+  if (loss > track.loss) {
+    track.loss = loss;
+    track.lossy_by = step_;
+  }
+  columns_[column].rewritten = columns_[column].masked = true;
+}
+
+Projection::Output& Binder::Mask(ColumnIndex column, std::string_view how, Loss loss) {
+  Hide(column, how, loss);
+  tracks_[column].wholly_masked = true;
+  return columns_[column];
 }
 
 void Binder::Drop(ColumnIndex column) {
@@ -323,6 +354,7 @@ void Binder::ReplaceKey(const std::vector<ColumnIndex>& columns, bool never_reus
   const bool holds_source_key = !schema().key.empty() && std::ranges::all_of(schema().key, kept);
   plan_.reuses_keys = never_reused || holds_source_key || schema().insert_only ? kNoStep : step_;
   plan_.routes = plan_.projection.key_replaced = true;
+  for (const ColumnIndex column : columns) RefuseLossyKey(column, ProblemKind::kLeakingOrder);
   plan_.projection.key = columns;
   if (columns.size() == 1) return;
   // As in Data Transfer, whose shard numbers depend on it.
@@ -334,13 +366,19 @@ void Binder::Filter(const std::vector<ColumnIndex>& columns, bool may_guess) {
   plan_.routes = true;
   for (const ColumnIndex column : columns) {
     plan_.placing.push_back({columns_[column].name, 0, may_guess});
+    if (tracks_[column].loss != Loss::kNull) continue;
+    Refuse(fmt::format("column {} is tested after an earlier step masked it with null, so every "
+                       "row looks alike. Filter before the mask",
+                       Quoted(columns_[column].name)),
+           ProblemKind::kLeakingOrder);
   }
 }
 
 void Binder::Split(const std::vector<ColumnIndex>& columns, bool keep_parent_name) {
   plan_.routes = plan_.projection.split = true;
   keep_parent_name_ &= keep_parent_name;
-  for (const ColumnIndex column : columns) tracks_[column].in_name |= !columns_[column].masked;
+  for (const ColumnIndex column : columns)
+    tracks_[column].in_name |= !tracks_[column].wholly_masked;
 }
 
 void Binder::Shard(uint32_t count, const std::vector<ColumnIndex>& columns, bool independent) {
@@ -352,6 +390,13 @@ void Binder::Shard(uint32_t count, const std::vector<ColumnIndex>& columns, bool
 }
 
 void Binder::PlaceBy(const std::vector<ColumnIndex>& columns) {
+  const auto is_uniform = [&](ColumnIndex c) { return tracks_[c].loss >= Loss::kConstant; };
+  if (!columns.empty() && std::ranges::all_of(columns, is_uniform)) {
+    Refuse(
+        fmt::format("column {} places rows after an earlier step gave them all one value. Use "
+                    "another column, or mask this one with a hash",
+                    Quoted(columns_[columns.front()].name)));
+  }
   for (const ColumnIndex column : columns) {
     // The source's type, since the text of a masked value depends on it too.
     const Type type = column < schema().columns.size() ? schema().columns[column].type : Type();

@@ -9,6 +9,7 @@
 
 #include "config/pattern.h"
 #include "transform/outlet.h"
+#include "transform/paths.h"
 #include "transform/plan.h"
 
 namespace tailrace {
@@ -28,8 +29,12 @@ struct BoundColumn {
 // columns must exist, and which orders of steps would leak.
 class Binder {
  public:
+  using MemberEdit = Projection::Output::MemberEdit;
+
   // Why a step looks for columns, which decides how strictly they must be there.
   enum class Purpose : uint8_t { kKeep, kConvert, kDrop, kMask, kRoute };
+  // How much a mask loses of what tells values apart.
+  enum class Loss : uint8_t { kNone, kSome, kConstant, kNull };
 
   // `named` are the plain column names in the steps. Those that the schema lacks are added, so
   // that every step agrees on what becomes of them.
@@ -50,6 +55,9 @@ class Binder {
   // The columns that each pattern selects, in the row's order, leaving out dropped ones.
   std::vector<std::vector<ColumnIndex>> Find(const config::Patterns& patterns, Purpose purpose,
                                              bool if_present);
+  // The columns that the patterns lead into, apart from `whole`, which the step takes as they are.
+  std::vector<Paths> FindInside(const config::Patterns& patterns, Purpose purpose, bool if_present,
+                                const std::vector<ColumnIndex>& whole);
   // Such lists as one, without repeats and without the columns that `except` selects.
   std::vector<ColumnIndex> Merge(const std::vector<std::vector<ColumnIndex>>& lists,
                                  const config::Patterns& except);
@@ -67,8 +75,11 @@ class Binder {
 
   // `how` is whatever decides the new value, for the plan's rules.
   void Rewrite(ColumnIndex column, Type type, std::string_view how);
-  void Mask(ColumnIndex column, std::string_view how);
+  // The step then describes the masked values in the result.
+  Projection::Output& Mask(ColumnIndex column, std::string_view how, Loss loss);
+  void MaskInside(ColumnIndex column, std::string_view how, Loss loss, MemberEdit edit);
   void Drop(ColumnIndex column);
+  void DropInside(ColumnIndex column, MemberEdit edit);
   void DropTable();
   void ReplaceKey(const std::vector<ColumnIndex>& columns, bool never_reused);
   // A filter that may guess lets a delete through whether the row has the columns or not.
@@ -91,15 +102,24 @@ class Binder {
     bool present = false;
     bool in_name = false;
     bool hash_pending = false;
-    StepIndex dropped_by = kNoStep;
+    bool wholly_masked = false;
+    Loss loss = Loss::kNone;
+    StepIndex lossy_by = kNoStep;
+    StepIndex dropped_by = kNoStep;  // It, or a part of it.
     std::string rewrites;
   };
 
   [[nodiscard]] bool Exists(ColumnIndex column, bool if_present) const;
   std::vector<ColumnIndex> FindOne(const config::Pattern& pattern, Purpose purpose,
                                    bool if_present);
+  [[nodiscard]] bool LeadsIntoColumn(const config::Pattern& pattern) const;
+  std::optional<Paths> PathsInto(ColumnIndex column, const config::Patterns& patterns,
+                                 const std::vector<bool>& names_column, Purpose purpose);
+  void RequireMembers(Paths& paths, bool if_present);
+  void Hide(ColumnIndex column, std::string_view how, Loss loss);
+  void RefuseLossyKey(ColumnIndex column, Plan::Problem::Kind kind);
   void ReportMissing(const config::Pattern& pattern, Purpose purpose);
-  void RefuseOtherCase(const config::Patterns& patterns);
+  void RefuseOtherCase(const config::Patterns& patterns, Purpose purpose);
   void RefuseDropped(ColumnIndex column);
   void Remove(const config::Patterns& except, std::vector<ColumnIndex>& columns);
   void Load(ColumnIndex column);

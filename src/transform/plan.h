@@ -47,6 +47,13 @@ struct Plan {
     bool operator==(const Placing&) const = default;
   };
 
+  // A member to hide, which the table's first document must have.
+  struct Sought {
+    StepIndex step;
+    ColumnIndex column;
+    std::string path;
+  };
+
   Schema schema;
 
   std::string source_name;
@@ -65,7 +72,8 @@ struct Plan {
 
   // For the ordered stage, which judges a schema against the table's earlier ones.
   std::optional<Problem> unproven;  // Stands unless an earlier schema had the column.
-  std::vector<Use> guarded;         // Columns that a step hides or routes by.
+  std::vector<Sought> sought;
+  std::vector<Use> guarded;  // Columns that a step hides or routes by.
   std::vector<Placing> placing;
   bool guards_may_lapse = false;    // A guarded column may go without a step's refusing it.
   StepIndex reuses_keys = kNoStep;  // The step whose key may pass from one row to another.

@@ -9,6 +9,13 @@
 
 namespace tailrace {
 
+// Filler stays filler, so that nothing is decided on it.
+inline void SetNull(Cell& cell) {
+  static const Buffer kNull("null");
+  cell.Replace(kNull.view(), false);
+  if (cell.state == Cell::State::kValue) cell.state = Cell::State::kNull;
+}
+
 // Calls `write(cell, text)` to replace each selected value of a column, and returns how many it
 // replaced. NULL and values that were not sent stay as they are. `write` may throw an Error.
 template <typename Write>

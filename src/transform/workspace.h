@@ -2,12 +2,17 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "base/arena.h"
+#include "base/names.h"
+#include "config/document.h"
 #include "kernels/hmac.h"
+#include "kernels/json.h"
 #include "model/batch.h"
 #include "tailrace/report.h"
 
@@ -16,6 +21,8 @@ namespace tailrace {
 // Gathers HMAC work from all the batches of a chunk, since a small batch cannot fill the lanes.
 class HmacPool {
  public:
+  static constexpr uint32_t kUuidSize = 36;
+
   // Valid until the next call. The key must outlive the pool.
   std::vector<kernels::HmacJob>& JobsFor(const kernels::HmacKey& key) {
     for (Queue& queue : queues_) {
@@ -24,12 +31,12 @@ class HmacPool {
     return queues_.emplace_back(Queue{&key, {}}).jobs;
   }
 
-  void Flush() {
-    for (Queue& queue : queues_) {
-      if (!queue.jobs.empty()) kernels::HmacSha256Hex(*queue.key, queue.jobs);
-      queue.jobs.clear();
-    }
-  }
+  // Once a job is done, leaves `size` characters at its `hex`, and a quote after them.
+  void Cut(char* hex, uint32_t size, bool as_uuid) { cuts_.emplace_back() = {hex, size, as_uuid}; }
+  // Once it is done and cut, copies it.
+  void Copy(std::string_view hash, char* to) { copies_.emplace_back(hash, to); }
+
+  void Flush();
 
  private:
   struct Queue {
@@ -37,8 +44,25 @@ class HmacPool {
     std::vector<kernels::HmacJob> jobs;
   };
 
+  struct Cutting {
+    char* hex;
+    uint32_t size;
+    bool as_uuid;
+  };
+
   std::vector<Queue> queues_;
+  std::vector<Cutting> cuts_;
+  std::vector<std::pair<std::string_view, char*>> copies_;
 };
+
+// Whether a row's document has a member that its plan seeks.
+struct Sighting {
+  uint32_t sought;  // Into the plan's list.
+  bool found;
+  uint32_t earlier;  // The same row's, counted as a route does.
+};
+
+enum class PathMatch : uint8_t { kNone, kOtherCase, kWhole };
 
 // What a worker lends to the steps while it transforms one chunk.
 struct Workspace {
@@ -46,6 +70,11 @@ struct Workspace {
   HmacPool hmac;
   std::vector<std::string> failures;
   std::vector<StepCounts> counts;
+  std::vector<Sighting> sightings;
+  std::set<config::RuleId> matched_rules;  // Paths, which only values can match.
+  // What each true pattern has made of the latest paths, since documents repeat theirs.
+  std::unordered_map<config::RuleId, NameMap<PathMatch>> path_matches;
+  size_t nesting = kernels::kMaxJsonDepth;
   uint64_t random = 0;  // Differs from chunk to chunk and from run to run.
 
   // A bad value fails its own row and no other. The first cause is kept.

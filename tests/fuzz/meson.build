@@ -3,6 +3,7 @@ fuzz_targets = {
   'filter': [],
   'json': [],
   'messages': ['kafka'],
+  'paths': [],
   'pgoutput': ['postgres'],
   'state': ['postgres'],
 }

@@ -1,0 +1,129 @@
+// The binder's rules for paths into JSON.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/names.h"
+#include "transform/binder.h"
+
+namespace tailrace {
+namespace {
+
+using Kind = Type::Kind;
+
+bool IsJson(Type type) { return type.kind == Kind::kJson || type.kind == Kind::kJsonInText; }
+
+bool MayHoldJson(Type type) {
+  return IsJson(type) || type.kind == Kind::kUnknown || type.kind == Kind::kText;
+}
+
+}  // namespace
+
+bool Binder::LeadsIntoColumn(const config::Pattern& pattern) const {
+  const config::Path* path = pattern.path();
+  if (path == nullptr) return false;
+  const auto is_head = [&](const Column& c) { return c.present && path->Enters(c.name); };
+  const auto vouches = [&](const std::string& name) {
+    return name == path->text || path->Enters(name);
+  };
+  return std::ranges::any_of(schema().columns, is_head) ||
+         (schema().coverage != Schema::Coverage::kComplete &&
+          std::ranges::any_of(schema().declared, vouches));
+}
+
+std::vector<Paths> Binder::FindInside(const config::Patterns& patterns, Purpose purpose,
+                                      bool if_present, const std::vector<ColumnIndex>& whole) {
+  std::vector<Paths> found;
+  if (std::ranges::none_of(patterns, &config::Pattern::path)) return found;
+  std::vector<bool> names_column;
+  for (const config::Pattern& pattern : patterns) {
+    const auto matches = [&](const Column& c) { return c.present && pattern.Matches(c.name); };
+    names_column.push_back(pattern.path() != nullptr &&
+                           std::ranges::any_of(schema().columns, matches));
+  }
+  std::vector<bool> taken(columns_.size());
+  for (const ColumnIndex column : whole) taken[column] = true;
+
+  for (const ColumnIndex column : row_order_) {
+    std::optional<Paths> paths = PathsInto(column, patterns, names_column, purpose);
+    if (!paths) continue;
+    if (!taken[column] && !columns_[column].dropped) {
+      if (purpose != Purpose::kKeep) RequireMembers(*paths, if_present);
+      found.push_back(std::move(*paths));
+      continue;
+    }
+    for (const Paths::Rule& rule : paths->rules) {
+      plan_.matched_rules.push_back(rule.pattern->rule());
+      if (purpose == Purpose::kMask && !taken[column] && paths->strict && !if_present &&
+          rule.pattern->plain()) {
+        RefuseDropped(column);
+      }
+    }
+  }
+  return found;
+}
+
+// A pattern such as `user.name` may be meant for the column `user_name`, and `card.*_no` for many.
+// Those must not find fault with a column `user` or `card` that holds no JSON.
+std::optional<Paths> Binder::PathsInto(ColumnIndex column, const config::Patterns& patterns,
+                                       const std::vector<bool>& names_column, Purpose purpose) {
+  if (!tracks_[column].present) return std::nullopt;
+  const Projection::Output& output = columns_[column];
+  Paths paths{.column = column, .keeps = purpose == Purpose::kKeep};
+  for (size_t i = 0; i < patterns.size(); ++i) {
+    const config::Pattern& pattern = patterns[i];
+    const config::Path* path = pattern.path();
+    if (path == nullptr || !path->Enters(output.name) || pattern.Matches(output.name)) continue;
+    const bool sure = path->has_lone_dot && !names_column[i];
+    const bool wary =
+        path->has_lone_dot && !paths.keeps && MayHoldJson(output.type) && !schema().InKey(column);
+    if (!sure && !wary && !IsJson(output.type)) continue;
+    if (!MayHoldJson(output.type)) {
+      Refuse(
+          fmt::format("the path {} leads into column {}, whose type is {} and cannot hold JSON. "
+                      "Correct the path, or limit the step with `tables`",
+                      Quoted(pattern.text()), Quoted(output.name), output.type.Describe()));
+    } else if (sure && path->has_position) {
+      Refuse(
+          fmt::format("the path {} picks an array's element by its position, which a rule "
+                      "cannot. Leave the position out, to reach every element",
+                      Quoted(pattern.text())));
+    }
+    paths.strict |= sure || paths.keeps;
+    paths.rules.push_back({&pattern});
+  }
+  return paths.rules.empty() ? std::nullopt : std::optional(std::move(paths));
+}
+
+void Binder::RequireMembers(Paths& paths, bool if_present) {
+  const Column& column = schema().columns[paths.column];
+  plan_.guarded.push_back({step_, paths.column});
+  for (Paths::Rule& rule : paths.rules) {
+    const bool required = !if_present && rule.pattern->plain();
+    plan_.guards_may_lapse |= !required && schema().coverage != Schema::Coverage::kSparse;
+    const std::string& path = rule.path().text;
+    const auto names = [&](const Column& c) { return c.present && rule.pattern->Matches(c.name); };
+    if (!required || path == column.name || std::ranges::any_of(schema().columns, names) ||
+        std::ranges::count(column.members, path, &Column::Member::path) > 0) {
+      continue;
+    }
+    rule.sought = plan_.sought.size();
+    plan_.sought.push_back({step_, paths.column, path});
+  }
+}
+
+void Binder::MaskInside(ColumnIndex column, std::string_view how, Loss loss, MemberEdit edit) {
+  Hide(column, how, std::min(loss, Loss::kSome));
+  // Its elements may no longer be decimals or times.
+  columns_[column].type.element = Kind::kUnknown;
+  columns_[column].member_edits.push_back(std::move(edit));
+}
+
+void Binder::DropInside(ColumnIndex column, MemberEdit edit) {
+  tracks_[column].dropped_by = step_;
+  columns_[column].rewritten = true;
+  columns_[column].member_edits.push_back(std::move(edit));
+}
+
+}  // namespace tailrace

@@ -13,11 +13,13 @@ namespace {
 constexpr size_t kMostErrors = 50;
 
 // Rows of plain JSON differ in their fields, and are shown as one table that has them all.
-void MergeColumns(TableReport& into, const TableReport& from) {
+void MergeColumns(TableReport& into, std::unordered_set<std::string>& names,
+                  const TableReport& from) {
+  if (names.empty()) {
+    for (const ColumnReport& column : into.columns) names.insert(column.name);
+  }
   for (const ColumnReport& column : from.columns) {
-    if (std::ranges::count(into.columns, column.name, &ColumnReport::name) == 0) {
-      into.columns.push_back(column);
-    }
+    if (names.insert(column.name).second) into.columns.push_back(column);
   }
 }
 
@@ -79,7 +81,7 @@ void Survey::AddPlan(const Plan& plan) {
   }
   const auto [earlier, is_first] = reported_.try_emplace(table.name, report_.tables.size());
   if (!is_first && coverage == Schema::Coverage::kSparse) {
-    MergeColumns(report_.tables[earlier->second], table);
+    MergeColumns(report_.tables[earlier->second], merged_columns_[table.name], table);
   } else {
     report_.tables.push_back(std::move(table));
   }

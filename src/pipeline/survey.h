@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "pipeline/sequencer.h"
@@ -35,6 +36,7 @@ class Survey {
   // The first plan of each table that has shown no whole row.
   NameMap<TableReport> partial_;
   NameMap<size_t> reported_;
+  NameMap<std::unordered_set<std::string>> merged_columns_;
 };
 
 }  // namespace tailrace

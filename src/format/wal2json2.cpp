@@ -146,7 +146,8 @@ void Build(Encoding& out) {
     BuildLogicalMessage(out);
   } else {
     BuildTable(out);
-    BuildLists(out, HasNewRow(operation), HasOldRow(operation), !out.projection().key.empty());
+    const bool has_key = operation != Operation::kTruncate && !out.projection().key.empty();
+    BuildLists(out, HasNewRow(operation), HasOldRow(operation), has_key);
   }
   out.Literal("}");
 }

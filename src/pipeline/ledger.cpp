@@ -215,7 +215,10 @@ void Ledger::Admit(const Plan& plan) {
     if (!std::exchange(table.proven, true)) Keep(plan, table);
   } else {
     RefuseOtherKey(plan, table);
-    RefuseLikelyRename(plan, table);
+    // Fields come and go in a document's updates.
+    const bool of_document =
+        coverage == Coverage::kPartial && table.schema.coverage == Coverage::kSparse;
+    if (!of_document) RefuseLikelyRename(plan, table);
     if (plan.schema.from_catalog && !table.proven) RefuseLikelyRenameSinceOtherNames(plan);
     if (coverage != Coverage::kPartial) {
       Remember(plan, table);

@@ -9,6 +9,21 @@
 #include "model/value.h"
 
 namespace tailrace {
+namespace {
+
+// The base64 of plain binary data, in either version's form. Other subtypes keep their wrapper.
+Cell FromBinary(const Cell& cell) {
+  const json::Object outer(json::Node{cell.json()});
+  const bool is_nested = outer["$binary"].is_object();
+  const json::Object inner = is_nested ? json::Object(outer["$binary"]) : outer;
+  const json::Node base64 = inner[is_nested ? "base64" : "$binary"];
+  if (inner[is_nested ? "subType" : "$type"].raw != R"("00")" || !base64.is_string()) return cell;
+  Cell plain = cell;
+  plain.Replace(base64.raw, base64.raw.find('\\') != std::string_view::npos);
+  return plain;
+}
+
+}  // namespace
 
 Cell FromExtendedJson(const Cell& cell, Arena& arena) {
   if (*cell.data != '{' ||
@@ -17,6 +32,7 @@ Cell FromExtendedJson(const Cell& cell, Arena& arena) {
   }
   static thread_local std::vector<kernels::JsonMember> members;
   kernels::ListMembers(cell.data, members);
+  if (members.front().name == R"("$binary")") return FromBinary(cell);
   if (members.size() != 1) return cell;
   const std::string_view name = members.front().name;
   Cell plain = cell;

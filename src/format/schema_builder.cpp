@@ -49,6 +49,10 @@ Type SchemaBuilder::Reconcile(Type given, Type declared) const {
   }
   if (!format_.is_connect) {
     if (declared.kind == Kind::kDecimal) declared.kind = Kind::kNumber;
+    // Maxwell has Connect's bytes, but MySQL's times.
+    if (declared.kind == Kind::kTimeOfDay && declared.spelling == Type::Spelling::kConnect) {
+      declared.spelling = Type::Spelling::kMysql;
+    }
     // A database's own spelling may be one that cannot be decoded.
     if (declared.kind == Kind::kText) return declared;
   }

@@ -114,8 +114,9 @@ std::string_view Respell(const Cell& cell, Type type, const ValueStyle& style, A
     case Kind::kUnknown:
       return Untyped(cell, style, arena);
     case Kind::kText:
-    case Kind::kTimeOfDay:
       return cell.is_string() ? cell.json() : String(ValueText(cell, type, arena), arena);
+    case Kind::kTimeOfDay:
+      return String(ValueText(cell, type, arena), arena);
     case Kind::kBoolean:
       if (cell.is_boolean() && !style.only_strings) return cell.json();
       return Boolean(ValueText(cell, type, arena).front() == 't', style, arena);

@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <new>
 #include <string>
 #include <vector>
 
@@ -85,10 +86,17 @@ void AppendValue(ondemand::value value, std::string& out) {
   }
 }
 
+// A debug build checks the depth, and counts the document and the innermost value too.
+ondemand::parser MakeParser() {
+  ondemand::parser parser;
+  if (parser.allocate(0, kernels::kMaxJsonDepth + 2) != simdjson::SUCCESS) throw std::bad_alloc();
+  return parser;
+}
+
 }  // namespace
 
 std::string_view Canonical(std::string_view value, Arena& arena) {
-  static thread_local ondemand::parser parser;
+  static thread_local ondemand::parser parser = MakeParser();
   static thread_local std::string out;
   out.clear();
   if (value.front() == '{' || value.front() == '[') {

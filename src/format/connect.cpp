@@ -81,6 +81,12 @@ std::string_view PlainType(Kind kind) {
   return kind == Kind::kBytes ? R"("bytes")" : R"("string")";
 }
 
+std::string PlainFiller(const Output& column) {
+  if (column.is_uuid) return json::Quote(kNilUuid);
+  if (column.type.kind == Kind::kNumber) return "0";
+  return column.type.kind == Kind::kBoolean ? "false" : R"("")";
+}
+
 Output::Shape ShapeOf(const Field& field) {
   const std::string physical = field.schema["type"].Text();
   if (physical == "struct" || physical == "map") return Output::Shape::kObject;
@@ -193,9 +199,7 @@ void Field::ListMembers(const std::string& path, std::vector<Column::Member>& me
 
 std::string Field::Filler(const Output& column) const {
   if (schema["optional"].raw == "true" || column.nullable) return "null";
-  if (column.is_uuid) return json::Quote(kNilUuid);
-  if (column.retyped && column.type.kind == Kind::kNumber) return "0";
-  if (column.retyped) return column.type.kind == Kind::kBoolean ? "false" : R"("")";
+  if (column.retyped) return PlainFiller(column);
   const std::string physical = schema["type"].Text();
   const Kind kind = type().kind;
   if (physical == "boolean") return "false";

@@ -102,11 +102,11 @@ DocumentEditor::DocumentEditor(const DocumentEdit& edit, Workspace& workspace)
       paths_(edit.paths),
       workspace_(workspace),
       seen_(workspace.arena.Make<Seen>(paths_.rules.size())),
-      memos_(workspace.arena.Make<NameMap<PathMatch>*>(paths_.rules.size())),
+      memos_(workspace.arena.Make<Memo>(paths_.rules.size())),
       path_(edit.column.name) {
   for (size_t i = 0; i < memos_.size(); ++i) {
     const config::Pattern& pattern = *paths_.rules[i].pattern;
-    if (!pattern.has_simple_path()) memos_[i] = &workspace.path_matches[pattern.rule()];
+    if (!pattern.has_simple_path()) memos_[i].matches = &workspace.path_matches[pattern.rule()];
   }
 }
 
@@ -154,7 +154,7 @@ inline DocumentEditor::Verdict DocumentEditor::Judge() {
   const Paths::Rule* other_case = nullptr;
   const Verdict verdict = paths_.Judge(path_, [&](const Paths::Rule& rule) {
     const size_t index = &rule - paths_.rules.data();
-    const PathMatch match = rule.Match(path_, memos_[index]);
+    const PathMatch match = rule.Match(path_, memos_[index].matches);
     if (match == PathMatch::kWhole) seen_[index] = Seen::kFound;
     if (match == PathMatch::kOtherCase) other_case = &rule;
     return match == PathMatch::kWhole;

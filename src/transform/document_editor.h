@@ -52,6 +52,10 @@ class DocumentEditor {
     std::string_view hash;
   };
 
+  struct Memo {
+    NameMap<PathMatch>* matches = nullptr;
+  };
+
   struct Visit {
     const char* end;
     bool kept;
@@ -74,7 +78,7 @@ class DocumentEditor {
   const Paths& paths_;
   Workspace& workspace_;
   std::span<Seen> seen_;
-  std::span<NameMap<PathMatch>*> memos_;
+  std::span<Memo> memos_;  // For each rule.
   std::string path_;
   std::vector<Splice> splices_;  // In order.
   uint64_t masked_ = 0;

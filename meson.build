@@ -32,6 +32,7 @@ threads = dependency('threads')
 xxhash = dependency('libxxhash', include_type: 'system')
 yaml = dependency('yaml-cpp', include_type: 'system')
 zlib = dependency('zlib', include_type: 'system')
+zstd = dependency('libzstd', include_type: 'system')
 
 if cpp.get_id() == 'gcc'
   # It reads pairs of fresh 8-byte stores as one 16-byte load, which stalls until they retire.

@@ -8,6 +8,7 @@ kernels_library = static_library(
     'hmac_sha_ni.cpp',
     'json.cpp',
     'json_utf8.cpp',
+    'marks.cpp',
     'murmur2.cpp',
     'predicate.cpp',
     'quoting.cpp',

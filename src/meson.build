@@ -86,16 +86,25 @@ library_sources = files(
   'sink/output_file.cpp',
   'sink/path_template.cpp',
   'sink/sink.cpp',
+  'source/codecs.cpp',
+  'source/csv_cutter.cpp',
+  'source/csv_header.cpp',
   'source/file_cursor.cpp',
+  'source/file_list.cpp',
   'source/file_mark.cpp',
   'source/file_source.cpp',
   'source/file_watch.cpp',
   'source/follow_source.cpp',
   'source/follower.cpp',
+  'source/input_file.cpp',
+  'source/line_cutter.cpp',
   'source/line_reader.cpp',
+  'source/list_source.cpp',
+  'source/message_cutter.cpp',
   'source/range_source.cpp',
   'source/rotation.cpp',
   'source/stream_source.cpp',
+  'source/text_reader.cpp',
   'state/memo.cpp',
   'state/saved_table.cpp',
   'state/state_folder.cpp',
@@ -124,7 +133,7 @@ cli_sources = files('cli/log.cpp', 'cli/main.cpp', 'cli/progress_bar.cpp', 'cli/
 source_include = include_directories('.', '../include')
 libraries = [crypto, fmt, re2, simdjson, threads, xxhash]
 subdir('connectors')
-libraries += [kernels, dl, httplib, prometheus, tbb, yaml, zlib]
+libraries += [kernels, dl, httplib, prometheus, tbb, yaml, zlib, zstd]
 
 # The connectors' modules call into the program, so it holds and exports the whole library.
 tailrace = declare_dependency(

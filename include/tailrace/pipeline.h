@@ -16,7 +16,7 @@ namespace tailrace {
 struct RunOptions {
   // Files that replace the source and the sink, keeping their formats. "-" is a standard stream.
   // With either, the run is a trial, which moves no position.
-  std::optional<std::string> input;
+  std::vector<std::string> inputs;  // Paths or globs.
   std::optional<std::string> output;
   std::optional<unsigned> workers;
   // Positions of bad messages to pass over, as their errors give them.
@@ -50,7 +50,7 @@ class Pipeline {
   [[nodiscard]] LogFormat log_format() const;
 
   // Plans and transforms a sample without writing anything, going on past errors.
-  [[nodiscard]] CheckReport Check(const std::string& sample);
+  [[nodiscard]] CheckReport Check(const std::vector<std::string>& samples);
   // Plans the source's tables, if it can list them. It moves no position.
   [[nodiscard]] std::optional<CheckReport> CheckSource();
 

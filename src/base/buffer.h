@@ -16,6 +16,13 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::string_view text) { Append(text); }
+  Buffer(Buffer&& other) noexcept { *this = std::move(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    bytes_ = std::move(other.bytes_);
+    size_ = std::exchange(other.size_, 0);
+    capacity_ = std::exchange(other.capacity_, 0);
+    return *this;
+  }
 
   [[nodiscard]] const char* data() const { return bytes_.get(); }
   [[nodiscard]] size_t size() const { return size_; }
@@ -36,6 +43,12 @@ class Buffer {
   }
 
   void Resize(size_t size) { size_ = size; }
+
+  void DropFront(size_t count) {
+    if (count == 0) return;
+    size_ -= count;
+    std::memmove(bytes_.get(), data() + count, size_);
+  }
 
   void Append(std::string_view text) {
     std::ranges::copy(text, Reserve(text.size()));

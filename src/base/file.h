@@ -53,6 +53,12 @@ class File {
     return status;
   }
 
+  // Where a read would go on, or 0 in a pipe.
+  [[nodiscard]] uint64_t Offset() const {
+    const off_t offset = ::lseek(descriptor_, 0, SEEK_CUR);
+    return offset < 0 ? 0 : offset;
+  }
+
   // Returns how much it wrote, which is less than all only on a failure, with errno set.
   [[nodiscard]] size_t Write(std::string_view bytes) const {
     size_t done = 0;

@@ -86,10 +86,10 @@ ExitStatus Run(const std::string& file, const RunOptions& options, bool quiet) {
   });
 }
 
-ExitStatus Check(const std::string& file, const std::optional<std::string>& sample) {
+ExitStatus Check(const std::string& file, const std::vector<std::string>& samples) {
   Pipeline pipeline(file);
   const std::optional<CheckReport> report =
-      sample ? pipeline.Check(*sample) : pipeline.CheckSource();
+      samples.empty() ? pipeline.CheckSource() : pipeline.Check(samples);
   if (!report) {
     Tell(fmt::format("{}: no mistakes. Add -i SAMPLE to see the plan for each table.\n", file));
     return kDone;
@@ -118,8 +118,10 @@ ExitStatus Main(int argc, char** argv) {
 
   CLI::App* run = app.add_subcommand("run", "Run a pipeline");
   run->add_option("PIPELINE", file, "The pipeline's YAML file")->required()->type_name("");
-  run->add_option("-i,--input", options.input, "Read this file instead; - is standard input")
-      ->type_name("FILE");
+  run->add_option("-i,--input", options.inputs,
+                  "Read this file or glob instead; - is standard input; may be repeated")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   run->add_option("-o,--output", options.output, "Write this file instead; - is standard output")
       ->type_name("FILE");
   run->add_option("--workers", options.workers, "Worker threads (default: one for each CPU)")
@@ -140,8 +142,11 @@ ExitStatus Main(int argc, char** argv) {
 
   CLI::App* check = app.add_subcommand("check", "Report a pipeline's mistakes, and show its plan");
   check->add_option("PIPELINE", file, "The pipeline's YAML file")->required()->type_name("");
-  check->add_option("-i,--input", options.input, "Plan the tables in this sample of the feed")
-      ->type_name("SAMPLE");
+  check
+      ->add_option("-i,--input", options.inputs,
+                   "Plan the tables in this sample of the feed; may be repeated")
+      ->type_name("SAMPLE")
+      ->allow_extra_args(false);
 
   app.add_subcommand("reference", "Print the reference page of all options");
 
@@ -154,7 +159,7 @@ ExitStatus Main(int argc, char** argv) {
   std::erase(tables, "");
   if (snapshot->count() > 0) options.snapshot = tables;
   if (run->parsed()) return Run(file, options, quiet);
-  if (check->parsed()) return Check(file, options.input);
+  if (check->parsed()) return Check(file, options.inputs);
   Print(Pipeline::Reference());
   return kDone;
 }

@@ -18,6 +18,9 @@ std::string_view Cause(const char* first, const char* mistake) {
   if (const std::string_view word(mistake, 3); word == "NaN" || word == "Inf") {
     return "NaN and Infinity are not JSON; put them in quotes";
   }
+  if (mistake == first && (*first == '#' || *first == '/')) {
+    return "JSON has no comments; remove this one";
+  }
   if (mistake == first) return "this is not the start of a JSON value";
   if (static_cast<unsigned char>(*mistake) >= 0x80) {
     return "the text is not UTF-8, or lies outside a string";

@@ -63,15 +63,17 @@ bool ErrorPolicy::Handle(const BadMessage& message, const DeadLetters& letters) 
 bool ErrorPolicy::Skips(const BadMessage& message) {
   const Origin& origin = message.origin;
   // A line of a file can be given by its number, or with the file's name in any folder.
-  const bool is_line = origin.is_line;
-  const bool named = std::ranges::any_of(skip_, [&](const std::string& given) {
-    return given == origin.position || (is_line && (origin.position.ends_with(':' + given) ||
-                                                    origin.position.ends_with('/' + given)));
-  });
-  // Each rotated file has that line.
-  return named &&
-         (!is_line ||
-          skipped_lines_.emplace(origin.position, message.line).first->second == message.line);
+  const auto names = [&](const std::string& given) {
+    return given == origin.position || (origin.is_line && (origin.position.ends_with(':' + given) ||
+                                                           origin.position.ends_with('/' + given)));
+  };
+  if (!origin.is_line) return std::ranges::any_of(skip_, names);
+  // Each is for one message, although each file has that line, and a line may hold a whole array.
+  const std::string identity = fmt::format("{}\n{}", origin.place, message.line);
+  for (size_t i = 0; i < skip_.size(); ++i) {
+    if (names(skip_[i]) && skipped_.try_emplace(i, identity).first->second == identity) return true;
+  }
+  return false;
 }
 
 }  // namespace tailrace

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/names.h"
 #include "pipeline/scoreboard.h"
 #include "service/monitor.h"
 #include "sink/sink.h"
@@ -47,7 +47,7 @@ class ErrorPolicy {
   [[nodiscard]] bool Skips(const BadMessage& message);
 
   std::vector<std::string> skip_;
-  NameMap<std::string> skipped_lines_;  // By position.
+  std::map<size_t, std::string> skipped_;  // What each of those has been used for.
   const Monitor& monitor_;
   Scoreboard& scoreboard_;
   uint64_t letters_ = 0;

@@ -254,7 +254,8 @@ void Sequencer::Reject(const Place& place, std::string cause, bool must_stop) {
     bad.cause = std::move(*flaw);
   }
   // Its writer may yet finish it, and the next run must read it whole.
-  bad.must_stop |= job_.has_state && input.unterminated && rest_.size() == bad.line.size() + 1;
+  bad.must_stop |=
+      job_.has_state && input.unterminated && input.may_grow && rest_.size() == bad.line.size() + 1;
   if (options_.on_bad_message(bad)) return;
   held_row_.Release();
   progress_.events_in = place.earlier_events;

@@ -46,6 +46,22 @@ void ReadEnd(const Node& map, End& end, const Kinds& kinds) {
   if constexpr (requires { end.Validate(options); }) end.Validate(options);
 }
 
+void ValidateCsv(const SourceSettings& source, const config::Options& options) {
+  const SourceType::Traits traits = source.type->traits();
+  if (source.feed.format != &kCsvFormat) {
+    for (const std::string_view key : {"separator", "skip_lines", "empty_rows"}) {
+      if (traits.file.empty() || !options.Given(key)) continue;
+      options.Report(key, fmt::format("{} needs format: csv", key));
+    }
+  } else if (traits.file.empty()) {
+    options.Report("format", "only a file source reads csv");
+  } else if (source.feed.framing != Framing::kValue) {
+    options.Report("framing", "csv has records of its own. Remove `framing`");
+  } else if (traits.follows) {
+    options.Report("follow", "csv cannot be followed. Pipe `tail -c +1 -F FILE` into the run");
+  }
+}
+
 void ReadPinning(const Node& node, Pinning& pinning) {
   if (node.is_list()) {
     pinning.mode = Pinning::Mode::kAlways;
@@ -89,6 +105,7 @@ void SourceSettings::Validate(const config::Options& options) {
   } else if (flattened) {
     feed.format = &kFlattenedFormat;
   }
+  ValidateCsv(*this, options);
   if (!type->traits().database) return;
   if (feed.format != &kDebeziumFormat) {
     options.Report("format", fmt::format("a {} source writes the debezium format", kind->name));

@@ -27,6 +27,12 @@ Crew CrewFor(const Settings& settings, const RunOptions& options) {
                     CpuAllowance::Read());
 }
 
+Syntax SyntaxOf(const Feed& feed) {
+  if (feed.format == &kCsvFormat) return Syntax::kCsv;
+  const bool is_bare = feed.framing == Framing::kValue;
+  return is_bare && feed.format->message_is_array ? Syntax::kJsonArrays : Syntax::kJson;
+}
+
 }  // namespace
 
 SourceContext ContextFor(const Settings& settings, const Runtime& runtime, FactBook& facts) {
@@ -40,7 +46,8 @@ SourceContext ContextFor(const Settings& settings, const Runtime& runtime, FactB
           },
           .lapsed_step = std::bind_front(&Chain::LapsedStep, &settings.chain),
           .trial = true,
-          .schemas = settings.sink.schemas};
+          .schemas = settings.sink.schemas,
+          .syntax = SyntaxOf(settings.source.feed)};
 }
 
 Supervisor::Supervisor(const config::Document& document, const Settings& settings,
@@ -159,7 +166,7 @@ StateFolder::Checkpoint Supervisor::Resume(History& history) {
 std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, Source& source) {
   const SourceType::Traits from = wiring_.source().traits();
   TakenFiles taken = wiring_.ProtectedFiles(document_);
-  if (const std::optional<FileIdentity> input = source.identity()) taken[*input] = "the input";
+  for (const FileIdentity& input : source.identities()) taken[input] = "the input";
   bool keeps_content = from.live && !wiring_.is_trial();
   if (state_) {
     // A file that the sinks have ceased to write is the user's again. It may only have moved, so

@@ -9,7 +9,7 @@ namespace tailrace {
 Wiring::Wiring(const Settings& settings, const RunOptions& options)
     : settings_(settings),
       pipeline_resumes_(!settings.state.empty() || settings.source.type->traits().live) {
-  if (options.input) input_ = FileSourceAt(*options.input);
+  if (!options.inputs.empty()) input_ = FileSourceAt(options.inputs, *settings.source.type);
   try {
     if (options.output) output_ = FileSinkAt(*options.output);
     if (is_trial()) settings.CheckNames(source().traits(), sink().traits());
@@ -53,7 +53,9 @@ TakenFiles Wiring::ProtectedFiles(const config::Document& document) const {
     }
   };
   for (const std::filesystem::path& path : document.files()) add(path, "the configuration's");
-  add(settings_.source.type->traits().file, "the pipeline's own input");
+  for (const std::filesystem::path& path : settings_.source.type->Files()) {
+    add(path, "the pipeline's own input");
+  }
   if (!settings_.state.empty()) add(settings_.state / "checkpoint.json", "the checkpoint");
   if (is_trial() && pipeline_resumes_)
     add(settings_.sink.type->traits().file, "the pipeline's own output");

@@ -100,8 +100,7 @@ void Worker::Decode() {
       AddBadLine(decoder.done() && chunk_->input.unterminated
                      ? "the last line is cut off in the middle of a message. Copy the input again, "
                        "or remove that line"
-                     : error.what() + std::string(". Each message must be on one line; `jq -c .` "
-                                                  "joins pretty-printed ones"));
+                     : error.what());
     } catch (const Error& error) {
       AddBadLine(error.what());
     }

@@ -30,7 +30,7 @@ void FileCursor::Pass(const Input& input, uint32_t lines, bool whole, uint64_t e
   }
 }
 
-Origin FileCursor::Locate(uint32_t line) const {
+Origin FileCursor::Locate(uint64_t line) const {
   const std::string place = fmt::format("{}:{}", name, position.lines + line + 1);
   return {place, place, /*is_line=*/true};
 }

@@ -19,7 +19,7 @@ struct FileCursor {
 
   // As Source::Pass, for a piece that ends at the offset `end`.
   void Pass(const Input& input, uint32_t lines, bool whole, uint64_t end);
-  [[nodiscard]] Origin Locate(uint32_t line) const;
+  [[nodiscard]] Origin Locate(uint64_t line) const;
 };
 
 }  // namespace tailrace

@@ -5,8 +5,11 @@
 
 #include <charconv>
 
+#include "base/base64.h"
 #include "base/fail.h"
 #include "json/node.h"
+#include "json/strings.h"
+#include "kernels/json_utf8.h"
 #include "source/line_reader.h"
 
 namespace tailrace {
@@ -66,11 +69,14 @@ FileMark FileMark::StartOf(const File& file) {
 
 FileMark FileMark::EndOf(const File& file) {
   FileMark mark = StartOf(file);
-  const uint64_t size = file.Status().st_size;
-  const uint64_t start = size - std::min<uint64_t>(size, kLongestTail);
-  const Buffer tail = Read(file, start, size - start);
-  mark.Advance(start + tail.size(), tail.view());
+  mark.MoveTo(file.Status().st_size, file);
   return mark;
+}
+
+void FileMark::MoveTo(uint64_t end, const File& file) {
+  const uint64_t start = end - std::min<uint64_t>(end, kLongestTail);
+  const Buffer bytes = Read(file, start, end - start);
+  Advance(start + bytes.size(), bytes.view());
 }
 
 void FileMark::Advance(uint64_t end, std::string_view bytes) {
@@ -106,7 +112,8 @@ FilePosition FilePosition::Parse(std::string_view saved) {
   line.Append("\n");
   const json::Object object(json::ParseLine(line.view()));
   FilePosition position{.lines = ParseNumber(object["lines"]),
-                        .inode = ParseNumber(object["inode"])};
+                        .inode = ParseNumber(object["inode"]),
+                        .counts_messages = object["counts"].Text() == "messages"};
   if (object["offset"].exists()) position.mark = ParseMark(object);
   if (!object["rotated"].exists()) return position;
   position.history = {.forgotten_until = ParseNumber<int64_t>(object["forgotten_until"])};
@@ -121,6 +128,7 @@ FilePosition FilePosition::Parse(std::string_view saved) {
 std::string FilePosition::Json() const {
   std::string text = fmt::format(R"({{"lines":{},"inode":"{}")", lines, inode);
   if (mark) text += ',' + Members(*mark);
+  if (counts_messages) text += R"(,"counts":"messages")";
   if (history) {
     std::vector<std::string> files;
     for (const auto& [end, modified, its_inode] : history->finished) {
@@ -131,6 +139,36 @@ std::string FilePosition::Json() const {
                         fmt::join(files, ","));
   }
   return text + '}';
+}
+
+std::string ListedPosition::KeyOf(const std::string& name) {
+  Arena arena;
+  return kernels::IsUtf8(name) ? name : std::string(EncodeBase64(name, arena));
+}
+
+std::vector<ListedPosition> ListedPosition::Parse(std::string_view saved,
+                                                  const std::string& first_key) {
+  if (!IsList(saved)) return {{first_key, FilePosition::Parse(saved)}};
+  Buffer line(saved);
+  line.Append("\n");
+  std::vector<ListedPosition> files;
+  for (const json::Node& node : json::Children(json::ParseLine(line.view()))) {
+    const json::Object file(node);
+    files.push_back({file["name"].Text(), FilePosition::Parse(file["position"].raw)});
+    if (file["end"].exists()) files.back().end = ParseMark(json::Object(file["end"]));
+  }
+  return files;
+}
+
+std::string ListedPosition::Json(const std::vector<const ListedPosition*>& files) {
+  std::vector<std::string> items;
+  items.reserve(files.size());
+  for (const ListedPosition* file : files) {
+    items.push_back(fmt::format(R"({{"name":{},"position":{}{}}})", json::Quote(file->key),
+                                file->position.Json(),
+                                file->end ? R"(,"end":{)" + Members(*file->end) + '}' : ""));
+  }
+  return fmt::format("[{}]", fmt::join(items, ","));
 }
 
 }  // namespace tailrace

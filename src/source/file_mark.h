@@ -33,6 +33,7 @@ struct FileMark {
 
   // Moves on to `end`. The file's `bytes` just before it may be left out.
   void Advance(uint64_t end, std::string_view bytes);
+  void MoveTo(uint64_t end, const File& file);
 
   [[nodiscard]] bool StartsLike(const File& file) const;
   [[nodiscard]] bool Matches(const File& file) const;
@@ -59,10 +60,30 @@ struct FilePosition {
   uint64_t lines = 0;
   uint64_t inode = 0;  // A hint for finding the file under another name.
   std::optional<RotationHistory> history;
+  // The mark's offset is a number of messages, and its digests are of the first and the last.
+  bool counts_messages = false;
+
+  [[nodiscard]] bool has_moved() const { return mark && mark->offset > 0; }
 
   // An empty text or `null` is the start.
   [[nodiscard]] static FilePosition Parse(std::string_view saved);
   [[nodiscard]] std::string Json() const;
+};
+
+// What a source of several files saves for each.
+struct ListedPosition {
+  std::string key;
+  FilePosition position;
+  std::optional<FileMark> end;  // Of the file as it is stored, once all of it has passed.
+
+  [[nodiscard]] bool has_started() const { return end || position.has_moved(); }
+
+  [[nodiscard]] static std::string KeyOf(const std::string& name);
+  [[nodiscard]] static bool IsList(std::string_view saved) { return saved.starts_with('['); }
+  // The position of a source that had one file is taken for that of `first_key`.
+  [[nodiscard]] static std::vector<ListedPosition> Parse(std::string_view saved,
+                                                         const std::string& first_key);
+  [[nodiscard]] static std::string Json(const std::vector<const ListedPosition*>& files);
 };
 
 }  // namespace tailrace

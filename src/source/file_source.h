@@ -1,13 +1,15 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "source/source_type.h"
 
 namespace tailrace {
 
-// The source that `-i` names. "-" is standard input.
-[[nodiscard]] std::unique_ptr<SourceType> FileSourceAt(const std::filesystem::path& path);
+// The source that `-i` puts in the place of the pipeline's `own`, whose dialect it keeps.
+[[nodiscard]] std::unique_ptr<SourceType> FileSourceAt(std::vector<std::string> paths,
+                                                       const SourceType& own);
 
 }  // namespace tailrace

@@ -2,10 +2,12 @@
 
 #include <atomic>
 
+#include "base/lines.h"
 #include "base/wakeup.h"
 #include "source/file_cursor.h"
 #include "source/file_watch.h"
 #include "source/follower.h"
+#include "source/line_cutter.h"
 
 namespace tailrace {
 namespace {
@@ -25,8 +27,8 @@ class FollowSource final : public Source {
         cursor_{path.string(), FilePosition::Parse(context.saved)} {}
 
   [[nodiscard]] bool blocks() const override { return true; }
-  [[nodiscard]] std::optional<FileIdentity> identity() const override {
-    return follower_.identity();
+  [[nodiscard]] std::vector<FileIdentity> identities() const override {
+    return Identities(follower_.identity());
   }
   void Abandon() override { abandoned_.Raise(); }
   void KeepAlive() override {
@@ -76,6 +78,17 @@ class FollowSource final : public Source {
     const uint64_t number = (counts_on ? cursor_.position.lines : 0) + line + 1;
     return {fmt::format("{}:{}", piece->start->path.string(), number),
             fmt::format("{}:{}", cursor_.name, number), /*is_line=*/true};
+  }
+
+  [[nodiscard]] std::optional<std::string> Flaw(const Input& input, uint32_t line) const override {
+    const std::string_view rest = input.text.substr(StartOfLine(input.text, line));
+    const std::string_view text = rest.substr(0, rest.find('\n'));
+    if (context_.syntax == Syntax::kLines || input.unterminated ||
+        text.size() > context_.limits.message_bytes || !IsUnfinished(text)) {
+      return std::nullopt;
+    }
+    return "invalid JSON: the line ends in the middle of a message. With follow, each message must "
+           "be on one line; a pipe from `tail -c +1 -F` can bring others";
   }
 
  private:

@@ -3,6 +3,8 @@
 #include "base/fail.h"
 #include "source/file_cursor.h"
 #include "source/line_reader.h"
+#include "source/message_cutter.h"
+#include "source/text_reader.h"
 
 namespace tailrace {
 
@@ -15,6 +17,10 @@ Follower::Follower(const std::filesystem::path& path, std::chrono::milliseconds 
   }
 
   FilePosition saved = FilePosition::Parse(context.saved);
+  if (saved.counts_messages && saved.has_moved()) {
+    Fail<ConfigError>("cannot follow {}: what was read of it was not plain lines. Remove follow",
+                      path.string());
+  }
   if (!saved.history && saved.mark && saved.mark->offset == 0) saved = {};
   std::optional<Generation> found;
   if (saved.mark) {
@@ -55,6 +61,7 @@ Follower::Lines Follower::ReadLines(Input& input, bool to_the_end) {
   Buffer& buffer = input.buffer;
   const uint64_t size = current_->size();
   ReadMore(file, mark.offset, context_.limits.chunk_bytes, buffer);
+  if (mark.offset == 0) RequireLines(buffer.view());
   const size_t last = buffer.view().rfind('\n');
   const LineEnd end = ReadToLineEnd(file, mark.offset, last == std::string_view::npos ? 0 : last,
                                     context_.limits.message_bytes, buffer);
@@ -77,6 +84,14 @@ Follower::Lines Follower::ReadLines(Input& input, bool to_the_end) {
   mark.Advance(end.offset, input.offset + buffer.size() == end.offset ? buffer.view() : "");
   FinishLines(input, 0, input.offset == 0);
   return Lines::kRead;
+}
+
+void Follower::RequireLines(std::string_view start) const {
+  const bool is_array = StartsArray(WithoutByteOrderMark(start), context_.syntax).value_or(false);
+  if (const auto kind = is_array ? "one array of messages" : OtherKindOfFile(start)) {
+    Fail("cannot follow {}, which is {}. Remove follow, or write one message a line in UTF-8",
+         current_->path.string(), *kind);
+  }
 }
 
 Follower::Step Follower::LeaveIfRotated(Input& input) {

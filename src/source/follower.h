@@ -45,6 +45,7 @@ class Follower {
   [[nodiscard]] Step LeaveIfRotated(Input& input);
   [[nodiscard]] bool HasSettled(const std::optional<Generation>& next);
   [[nodiscard]] bool IsNextLive(const RotationHistory& history);
+  void RequireLines(std::string_view start) const;
   void FindCopy();
   void Enter(std::optional<Generation> generation, bool keeps_lines);
   void WarnOfLateWrites();

@@ -3,47 +3,51 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/lines.h"
 #include "source/file_cursor.h"
+#include "source/line_cutter.h"
 #include "source/line_reader.h"
 
 namespace tailrace {
 namespace {
 
+constexpr size_t kNotFound = std::string_view::npos;
 constexpr size_t kUsualOverhang = 2048;
+constexpr size_t kLargestRead = size_t{4} << 20;
+// Past this, a piece is cut while it is read, which bounds its memory.
+constexpr size_t kLargestOverhang = size_t{16} << 20;
 
-FileCursor Resume(const File& file, std::string name, const SourceContext& context) {
-  if (!context.has_state) return {std::move(name)};
-  FilePosition position = FilePosition::Parse(context.saved);
-  const bool has_read = position.mark && position.mark->offset > 0;
-  if (has_read ? !position.mark->Matches(file) : position.history.has_value()) {
-    Fail(
-        "{} is not the file that was read up to line {}: it was replaced or rewritten. Put that "
-        "file back, add follow: true if it was rotated, or remove the state folder to start again",
-        name, position.lines);
+FileCursor Resume(const InputFile& input, const SourceContext& context) {
+  if (!context.has_state) return {input.name};
+  FilePosition position = input.position;
+  if (position.has_moved() ? !position.mark->Matches(input.file) : position.history.has_value()) {
+    throw Error(input.Mismatch());
   }
-  if (!has_read) position.mark = FileMark::StartOf(file);
-  position.inode = file.Status().st_ino;
-  return {std::move(name), std::move(position)};
+  if (!position.has_moved()) position.mark = FileMark::StartOf(input.file);
+  position.counts_messages = false;
+  position.inode = input.file.Status().st_ino;
+  return {input.name, std::move(position)};
 }
 
 class RangeSource final : public Source {
  public:
-  RangeSource(File file, std::string name, const SourceContext& context)
-      : file_(std::move(file)),
+  RangeSource(InputFile input, const SourceContext& context)
+      : cursor_(Resume(input, context)),
+        file_(std::move(input.file)),
         context_(context),
-        cursor_(Resume(file_, std::move(name), context)),
+        joins_(context.syntax != Syntax::kLines),
         // Standard input may have been read from already.
-        first_(context.has_state ? cursor_.position.mark->offset
-                                 : std::max<off_t>(::lseek(file_.descriptor(), 0, SEEK_CUR), 0)),
+        first_(context.has_state ? cursor_.position.mark->offset : file_.Offset()),
         end_(std::max<uint64_t>(file_.Status().st_size, first_)),
+        bytes_after_(input.bytes_after),
         next_(first_) {
     if (context.has_state) PublishLag();
   }
 
   [[nodiscard]] bool blocks() const override { return false; }
   [[nodiscard]] std::optional<uint64_t> size() const override { return end_ - first_; }
-  [[nodiscard]] std::optional<FileIdentity> identity() const override {
-    return FileIdentity::Of(file_.Status());
+  [[nodiscard]] std::vector<FileIdentity> identities() const override {
+    return Identities(FileIdentity::Of(file_.Status()));
   }
 
   void Claim(Input& input) override {
@@ -51,32 +55,43 @@ class RangeSource final : public Source {
     input.last = next_ >= end_ || context_.runtime.stop.raised();
   }
 
-  // Leaves the offset at which the piece ends as its detail.
   void Load(Input& input) const override {
-    const uint64_t base = input.offset;
-    const size_t range = std::min(base + context_.limits.chunk_bytes, end_) - base;
-    if (range == 0) return;
+    const uint64_t start = input.offset;
+    const uint64_t stop = std::min(start + context_.limits.chunk_bytes, end_);
+    if (start == stop) return;
     Buffer& buffer = input.buffer;
+    input.offset -= std::min<uint64_t>(LineCutter::kBreakContext, start - first_);
+    const size_t range = stop - input.offset;
     try {
-      ReadMore(file_, base, range + kUsualOverhang, buffer);
+      ReadMore(file_, input.offset, range + kUsualOverhang, buffer);
       if (buffer.size() < range) Fail("the file became shorter while it was read");
       size_t begin = 0;
-      if (base > first_) {
-        begin = buffer.view().substr(0, range).find('\n') + 1;
-        if (begin == 0) return;
+      if (start > first_) {
+        begin = FindBreak(buffer.view().substr(0, range + 1), start - input.offset);
+        if (begin > range) return;
+      } else if (start == 0 || !context_.has_state) {
+        begin = buffer.size() - WithoutByteOrderMark(buffer.view()).size();
       }
-      input.detail =
-          ReadToLineEnd(file_, base, range, context_.limits.message_bytes, buffer).offset;
-      FinishLines(input, begin, base == (context_.has_state ? 0 : first_));
+      ReadPiece(input, begin, range);
     } catch (const Error& error) {
       input.error = error.what();
     }
   }
 
   void Pass(const Input& input, uint32_t lines, bool whole) override {
-    if (const auto* end = std::any_cast<uint64_t>(&input.detail)) {
-      cursor_.Pass(input, lines, whole, *end);
+    const auto* piece = std::any_cast<Piece>(&input.detail);
+    if (piece == nullptr) return;
+    if (piece->spots.empty()) {
+      cursor_.Pass(input, lines, whole, piece->end);
+      return;
     }
+    FilePosition& position = cursor_.position;
+    position.lines += LineOf(piece->spots, lines);
+    if (!position.mark) return;
+    const Spot& spot = SpotOf(piece->spots, lines);
+    position.mark->MoveTo(
+        spot.place.offset + StartOfLine(input.text.substr(spot.begin), lines - spot.message),
+        file_);
   }
 
   [[nodiscard]] std::optional<Position> Reached() override {
@@ -87,28 +102,112 @@ class RangeSource final : public Source {
     if (context_.has_state) PublishLag();
   }
 
-  [[nodiscard]] Origin Locate(const Input& /*input*/, uint32_t line) const override {
-    return cursor_.Locate(line);
+  [[nodiscard]] Origin Locate(const Input& input, uint32_t line) const override {
+    const auto* piece = std::any_cast<Piece>(&input.detail);
+    const bool is_copy = piece == nullptr || piece->spots.empty();
+    return cursor_.Locate(is_copy ? line : LineOf(piece->spots, line));
   }
 
  private:
+  struct Piece {
+    uint64_t end;
+    // With one for the end. None if the text is the file's own.
+    std::vector<Spot> spots;
+  };
+
+  // Where the text goes on after its first break from that index on.
+  [[nodiscard]] size_t FindBreak(std::string_view text, size_t from) const {
+    size_t at = text.find('\n', from);
+    while (joins_ && at != kNotFound && !LineCutter::IsBreak(text, at))
+      at = text.find('\n', at + 1);
+    return at == kNotFound ? at : at + 1;
+  }
+
+  // Reads on, and makes the buffer end at the first break from `from` on. False if it would then be
+  // longer than `most`, with `from` moved to where the search goes on.
+  bool ReadToBreak(uint64_t base, size_t& from, size_t most, Buffer& buffer) const {
+    for (bool more = true; more;) {
+      if (const size_t end = FindBreak(buffer.view(), from); end != kNotFound) {
+        buffer.Resize(end);
+        return true;
+      }
+      const size_t size = buffer.size();
+      from = std::max(from, size - 1);
+      if (size > most) return false;
+      ReadMore(file_, base, std::clamp(size / 8, kUsualOverhang, kLargestRead), buffer);
+      more = buffer.size() > size;
+    }
+    return true;
+  }
+
+  // The buffer holds the file from `input.offset` on.
+  void ReadPiece(Input& input, size_t begin, size_t from) const {
+    Buffer& buffer = input.buffer;
+    const bool ended = ReadToBreak(input.offset, from, from + kLargestOverhang, buffer);
+    if (ended && (!joins_ || AreWholeLines(buffer.view().substr(begin)))) {
+      input.detail = Piece{input.offset + buffer.size()};
+      FinishLines(input, begin, /*starts_file=*/false);
+    } else {
+      CutPiece(input, begin, from, ended);
+    }
+  }
+
+  // A break follows the last line, so that is whole or bad.
+  static bool AreWholeLines(std::string_view text) {
+    if (text.empty() || !IsOneOf(text.front(), "{[")) return false;
+    const size_t line_feed = text.find('\n', FindWholeLines(text).bytes);
+    return line_feed >= text.size() - 1;
+  }
+
+  void CutPiece(Input& input, size_t begin, size_t from, bool ended) const {
+    const size_t limit = context_.limits.message_bytes;
+    Buffer& buffer = input.buffer;
+    uint64_t base = input.offset;
+    LineCutter cutter(limit, joins_, {.offset = base + begin});
+    thread_local Buffer spare;
+    spare.Resize(0);
+    Cuts cuts{.text = std::move(spare), .room = 3 * limit + 2 * kLargestOverhang};
+    for (begin += cutter.Cut(buffer.view().substr(begin), ended, cuts); !ended && !cuts.full();) {
+      const size_t dropped = std::min(begin, from - std::min(from, LineCutter::kBreakContext));
+      buffer.DropFront(dropped);
+      base += dropped;
+      begin -= dropped;
+      from -= dropped;
+      ended = ReadToBreak(base, from, buffer.size(), buffer);
+      begin += cutter.Cut(buffer.view().substr(begin), ended, cuts);
+    }
+    // Only the end of the file can be unfinished.
+    input.unterminated = cuts.unterminated && base + begin >= end_;
+    if (!ended) {
+      input.error =
+          "too many lines in a row are indented or are no messages. Read the file through a pipe";
+    }
+    cuts.Begin(cutter.place(), 0);
+    input.detail = Piece{base + begin, std::move(cuts.spots)};
+    std::swap(buffer, cuts.text);
+    input.text = buffer.view();
+    spare = cuts.text.capacity() < kLargestRead ? std::move(cuts.text) : Buffer();
+  }
+
   void PublishLag() const {
-    const uint64_t lag = end_ - std::min(end_, cursor_.position.mark->offset);
+    const uint64_t lag = end_ - std::min(end_, cursor_.position.mark->offset) + bytes_after_;
     context_.runtime.monitor.Set(Monitor::Gauge::kLagBytes, static_cast<double>(lag));
   }
 
+  FileCursor cursor_;
   File file_;
   const SourceContext& context_;
-  FileCursor cursor_;
+  bool joins_;
   uint64_t first_;
   uint64_t end_;
+  uint64_t bytes_after_;
   uint64_t next_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> ReadRanges(File file, std::string name, const SourceContext& context) {
-  return std::make_unique<RangeSource>(std::move(file), std::move(name), context);
+std::unique_ptr<Source> ReadRanges(InputFile input, const SourceContext& context) {
+  return std::make_unique<RangeSource>(std::move(input), context);
 }
 
 }  // namespace tailrace

@@ -20,8 +20,10 @@ struct Input {
   std::string_view text;  // Whole messages, each ended by a line feed. Padded.
   uint64_t offset = 0;    // For the source's own use.
   std::any detail;        // Likewise.
+  std::any outer_detail;  // For a source that reads through others.
   bool last = false;
   bool unterminated = false;      // The source ended without the last line feed, and added it.
+  bool may_grow = true;           // Such a line could still be finished: no later file exists.
   bool source_idle = false;       // Nothing more is waiting, so the sink should not wait either.
   bool wants_checkpoint = false;  // One is made right after this piece.
   std::string error;              // Reading failed after `text`.
@@ -93,8 +95,13 @@ class Source {
   // For a source that can list its tables: a line for each, an insert with every column.
   [[nodiscard]] virtual std::vector<std::string> Samples() { return {}; }
   [[nodiscard]] virtual std::optional<uint64_t> size() const { return std::nullopt; }
-  // The file that it reads, which no sink may write.
-  [[nodiscard]] virtual std::optional<FileIdentity> identity() const { return std::nullopt; }
+  // The files that it reads, which no sink may write.
+  [[nodiscard]] virtual std::vector<FileIdentity> identities() const { return {}; }
 };
+
+// For a source of one file, which may have none.
+[[nodiscard]] inline std::vector<FileIdentity> Identities(std::optional<FileIdentity> identity) {
+  return identity ? std::vector{*identity} : std::vector<FileIdentity>();
+}
 
 }  // namespace tailrace

@@ -12,6 +12,7 @@
 #include "format/table_facts.h"
 #include "service/runtime.h"
 #include "source/source.h"
+#include "source/syntax.h"
 
 namespace tailrace {
 
@@ -54,6 +55,7 @@ struct SourceContext {
   bool stop_at_end = false;  // The run ends once it has read what the source held at its start.
   bool accepts_changes = false;
   SnapshotRequest snapshot;
+  Syntax syntax = Syntax::kJson;  // Of its files.
 };
 
 // The settings of one kind of source.
@@ -72,7 +74,9 @@ class SourceType {
     bool database = false;
     // Its offsets can be committed in a transaction.
     bool consumer_group = false;
-    std::filesystem::path file;  // If it reads one, or "-".
+    std::filesystem::path file;  // The first path or glob, if it reads files, or "-".
+    bool follows = false;
+    char separator = ',';  // Of CSV.
   };
 
   virtual ~SourceType() = default;
@@ -83,6 +87,8 @@ class SourceType {
   virtual void Validate(const config::Options& /*options*/) {}
 
   [[nodiscard]] virtual Traits traits() const = 0;
+  // The files that it would read now.
+  [[nodiscard]] virtual std::vector<std::filesystem::path> Files() const { return {}; }
   // Throws an Outage if the service is away, and a ConfigError for what the file must change.
   [[nodiscard]] virtual std::unique_ptr<Source> Open(const SourceContext& context) const = 0;
 };

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
-#include "source/source_type.h"
+#include "source/input_file.h"
 
 namespace tailrace {
 
-// A pipe or a terminal. A piece goes on as soon as it has a whole line and nothing more is waiting.
-[[nodiscard]] std::unique_ptr<Source> ReadStream(File file, std::string name,
-                                                 const SourceContext& context);
+// Reads in order what cannot be divided unread: a pipe, an archive, another encoding, an array or
+// CSV. A piece goes on as soon as it has a whole message and nothing more is waiting.
+//
+// There is no way into the middle of such a file. So a position counts messages, and a run that
+// resumes reads past them again.
+[[nodiscard]] std::unique_ptr<Source> ReadStream(InputFile input, const SourceContext& context);
 
 }  // namespace tailrace

@@ -203,7 +203,7 @@ def test_columns_that_swap_places_do_not_slip_past_a_mask(tailrace):
         (b'{"a":-Infinity}\n', "Infinity"),
         (b'{"a":1, }\n', "comma"),
         (b'{"a":1}\r{"a":2}\r', "carriage return"),
-        (b'{\n  "a": 1\n}\n', "one line"),
+        (b'/* Licence\n */\n{"a":1}\n', "comments"),
     ],
 )
 def test_a_common_slip_is_named(tailrace, feed, cause):

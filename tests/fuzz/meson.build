@@ -1,5 +1,7 @@
 # Each target is NAME.cpp and seeds/NAME, with the connectors' modules that it calls.
 fuzz_targets = {
+  'csv': [],
+  'cutter': [],
   'filter': [],
   'json': [],
   'messages': ['kafka'],

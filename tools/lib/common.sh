@@ -34,6 +34,7 @@ declare -A packages=(
     libtbb-dev has_library tbb
     libxxhash-dev has_library libxxhash
     libyaml-cpp-dev has_library yaml-cpp
+    libzstd-dev has_library libzstd
     prometheus-cpp-dev has_library prometheus-cpp-core
     zlib1g-dev has_library zlib"
   [tests]="
@@ -42,7 +43,8 @@ declare -A packages=(
     python3-pytest has_module pytest
     python3-pytest-xdist has_module xdist
     python3-xxhash has_module xxhash
-    python3-yaml has_module yaml"
+    python3-yaml has_module yaml
+    zstd has_command zstd"
   [servers]="
     maven has_command mvn
     nodejs has_command node

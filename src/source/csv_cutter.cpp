@@ -1,0 +1,183 @@
+#include "source/csv_cutter.h"
+
+#include "base/fail.h"
+#include "kernels/json_utf8.h"
+
+namespace tailrace {
+namespace {
+
+// A record ends where the next spot begins, or the text ends.
+std::string_view RecordAt(std::string_view text, std::span<const Spot> spots, size_t number) {
+  const size_t end = number + 1 < spots.size() ? spots[number + 1].begin : text.size();
+  return text.substr(spots[number].begin, end - spots[number].begin - 1);
+}
+
+// What Excel takes from a first line such as `sep=;`.
+char DeclaredSeparator(std::string_view line) {
+  if (line.size() == 7 && line.front() == '"' && line.back() == '"') line = line.substr(1, 5);
+  if (line.size() < 5 || !(line.starts_with("sep=") || line.starts_with("SEP="))) return 0;
+  const char separator = line[4];
+  const bool padded_with_it = line.find_first_not_of(separator, 4) == std::string_view::npos;
+  return padded_with_it && MaySeparate(separator) ? separator : 0;
+}
+
+}  // namespace
+
+size_t CsvCutter::Cut(std::string_view text, bool at_end, Cuts& out) {
+  size_t at = 0;
+  for (size_t taken = 1; taken > 0 && at < text.size() && !out.full(); at += taken) {
+    const std::string_view rest = text.substr(at);
+    taken = line_ < dialect_.skip_lines ? SkipTitle(rest) : TakeRecord(rest, at_end, out);
+  }
+  if (doubtful_header_ && out.count > 0) CheckForTitle(out);
+  if (at_end && !header_ && line_ > 0 && dialect_.skip_lines > 0) {
+    Fail("the file has no header after the {} lines of source.skip_lines", dialect_.skip_lines);
+  }
+  return at;
+}
+
+size_t CsvCutter::SkipTitle(std::string_view text) {
+  const size_t end = text.find('\n');
+  if (end == kNone) return text.size();
+  ++line_;
+  return end + 1;
+}
+
+size_t CsvCutter::TakeRecord(std::string_view text, bool at_end, Cuts& out) {
+  const std::string_view window = search_.refused ? text : text.substr(0, limit_ + 2);
+  const size_t end = FindEnd(window, at_end && text.size() == window.size() &&
+                                         (search_.refused || text.size() < limit_ + 2));
+  if (end == kNone) {
+    return search_.refused || window.size() == limit_ + 2 ? DropLongRecord(window, out) : 0;
+  }
+  const std::string_view record = text.substr(0, end);
+  if (!search_.refused) {
+    const uint32_t before = out.count;
+    Accept(record.substr(0, record.find_last_not_of('\r') + 1), out);
+    out.unterminated = end == text.size() && out.count > before;
+  }
+  line_ += 1 + search_.dropped_lines + (search_.has_lines ? std::ranges::count(record, '\n') : 0);
+  search_ = {};
+  return std::min(end + 1, text.size());
+}
+
+size_t CsvCutter::DropLongRecord(std::string_view text, Cuts& out) {
+  if (!header_) {
+    Fail(
+        "the header is longer than limits.message_bytes, which is {}. Look for a quote that is not "
+        "closed, or for lines that end with a carriage return alone",
+        limit_);
+  }
+  if (!std::exchange(search_.refused, true)) out.AddTooLong(limit_, {line_});
+  // One byte stays, since it says whether a quote after it opens a field.
+  const size_t dropped = std::exchange(search_.at, 1) - 1;
+  search_.dropped_lines += std::ranges::count(text.substr(0, dropped), '\n');
+  return dropped;
+}
+
+// The index of the record's line feed, or the text's size if it ends without one.
+size_t CsvCutter::FindEnd(std::string_view text, bool at_end) {
+  static constexpr kernels::ByteSet kQuotesAndLineFeeds{{'"', '\n', '"', '"', '"', '"'}};
+  const char between = separator();
+  kernels::Marks marks(text, kQuotesAndLineFeeds, search_.at);
+  size_t at = marks.Next();
+  for (; at < text.size(); at = marks.Next()) {
+    if (text[at] == '\n') {
+      if (!search_.quoted) return at;
+      search_.has_lines = true;
+      search_.first_line_end = std::min(search_.first_line_end, at);
+    } else if (!search_.quoted) {
+      search_.quoted = at == 0 || text[at - 1] == between;
+      search_.first_line_end = kNone;
+    } else if (at + 1 == text.size()) {
+      search_.quoted = !at_end;
+      break;
+    } else if (const char next = text[at + 1]; next == '"') {
+      marks.Next();
+    } else if (search_.first_line_end != kNone && next != between && next != '\r' && next != '\n') {
+      return EndOfUnclosed();
+    } else {
+      search_.quoted = false;
+    }
+  }
+  search_.at = at;
+  if (!at_end) return kNone;
+  return search_.quoted && search_.first_line_end != kNone ? EndOfUnclosed() : text.size();
+}
+
+// A quote that is never closed properly spoils only its own line.
+size_t CsvCutter::EndOfUnclosed() const {
+  if (search_.refused) {
+    Fail("a quote in the record that is too long is not closed, so later records were lost in it");
+  }
+  return search_.first_line_end;
+}
+
+void CsvCutter::Accept(std::string_view record, Cuts& out) {
+  if (!header_) {
+    if (!IsEmptyRow(record)) ReadHeading(record);
+    return;
+  }
+  if (IsEmptyRow(record)) {
+    using enum Dialect::EmptyRows;
+    const bool may_be_null = header_->columns() == 1 && record.empty();
+    const bool has_nulls = may_be_null || record.find(separator()) != kNone;
+    if (dialect_.empty_rows == kSkip || !(dialect_.empty_rows == kKeep ? has_nulls : may_be_null)) {
+      return;
+    }
+  }
+  out.Add(record, {line_});
+  out.growth += header_->growth();
+}
+
+bool CsvCutter::IsEmptyRow(std::string_view record) const {
+  if (std::ranges::all_of(record, [this](char c) { return c == separator(); })) return true;
+  const bool may_be_value = header_ && header_->columns() == 1;
+  return !may_be_value && std::ranges::all_of(record, [](char c) { return c == ' ' || c == '\t'; });
+}
+
+void CsvCutter::ReadHeading(std::string_view record) {
+  if (const char declared = DeclaredSeparator(record)) {
+    if (dialect_.separator != 0 && dialect_.separator != declared) {
+      Fail("the file's `sep=` line names another separator than source.separator");
+    }
+    dialect_.separator = declared;
+    return;
+  }
+  header_.emplace(record, dialect_, limit_);
+  if (header_->columns() == 1) doubtful_header_ = line_;
+}
+
+// Otherwise a title's second line would pass as a row, and all true rows be bad records.
+void CsvCutter::CheckForTitle(Cuts& out) {
+  constexpr uint32_t kSample = 16;
+  const uint64_t header_line = *std::exchange(doubtful_header_, std::nullopt);
+  int lead = 0;
+  for (uint32_t i = 0; i < std::min(out.count, kSample); ++i) {
+    const std::string_view record = RecordAt(out.text.view(), out.spots, i);
+    if (!record.empty()) lead += header_->HasMoreValues(record) ? 1 : -1;
+  }
+  if (lead <= 0) return;
+  out = {};
+  line_ = header_line;
+  Fail(
+      "this line has one field and those below have more, so it seems to be a title. Set "
+      "source.skip_lines to the number of lines above the header");
+}
+
+Flaws CsvCutter::Convert(Buffer& text, std::span<const Spot> spots) const {
+  constexpr size_t kLargestKept = size_t{4} << 20;
+  thread_local Buffer records;
+  std::swap(records, text);
+  text.Resize(0);
+  Flaws flaws;
+  const bool is_utf8 = kernels::IsUtf8(records.view());
+  for (uint32_t i = 0; i < spots.size(); ++i) {
+    std::string flaw = header_->Convert(RecordAt(records.view(), spots, i), is_utf8, text);
+    if (!flaw.empty()) flaws.emplace(i, std::move(flaw));
+  }
+  if (records.capacity() > kLargestKept) records = {};
+  return flaws;
+}
+
+}  // namespace tailrace

@@ -4,6 +4,7 @@ executable(
   'generate_feed',
   files(
     'feed/debezium.cpp',
+    'feed/formats.cpp',
     'feed/history.cpp',
     'feed/main.cpp',
     'feed/table.cpp',

@@ -11,6 +11,7 @@
 #include <ctime>
 #include <exception>
 #include <fstream>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -18,12 +19,12 @@
 
 namespace {
 
-// Both fit in L2 with the parser's own buffers, and are far longer than a generated event.
+// Both fit in L2 with the parser's own buffers. A batch is longer only if a line needs it.
 constexpr size_t kBlockSize = 256 * 1024;
 constexpr size_t kBatchSize = 64 * 1024;
 
 // Parses whole lines, which are followed by simdjson's padding. Returns how many there were.
-using Method = size_t (*)(simdjson::dom::parser& parser, std::string_view lines);
+using Method = std::function<size_t(simdjson::dom::parser& parser, std::string_view lines)>;
 
 void Check(simdjson::error_code error) {
   if (error != simdjson::SUCCESS) throw simdjson::simdjson_error(error);
@@ -39,12 +40,22 @@ size_t ParseEachLine(simdjson::dom::parser& parser, std::string_view lines) {
   return events;
 }
 
-size_t ParseMany(simdjson::dom::parser& parser, std::string_view lines) {
+size_t LongestLine(std::string_view lines) {
+  size_t longest = 0;
+  for (size_t start = 0; start < lines.size();) {
+    const size_t end = std::min(lines.find('\n', start), lines.size()) + 1;
+    longest = std::max(longest, end - start);
+    start = end;
+  }
+  return longest;
+}
+
+size_t ParseMany(simdjson::dom::parser& parser, std::string_view lines, size_t batch_size) {
 #ifdef SIMDJSON_THREADS_ENABLED
   parser.threaded = false;
 #endif
   simdjson::dom::document_stream stream;
-  Check(parser.parse_many(lines.data(), lines.size(), kBatchSize).get(stream));
+  Check(parser.parse_many(lines.data(), lines.size(), batch_size).get(stream));
   size_t events = 0;
   for (const auto& document : stream) {
     Check(document.error());
@@ -53,7 +64,7 @@ size_t ParseMany(simdjson::dom::parser& parser, std::string_view lines) {
   return events;
 }
 
-size_t ReadAndParse(const std::string& path, Method method, simdjson::dom::parser& parser) {
+size_t ReadAndParse(const std::string& path, const Method& method, simdjson::dom::parser& parser) {
   std::ifstream file(path, std::ios::binary);
   std::vector<char> block(kBlockSize + simdjson::SIMDJSON_PADDING);
   size_t events = 0;
@@ -69,16 +80,18 @@ size_t ReadAndParse(const std::string& path, Method method, simdjson::dom::parse
 }
 
 // `parse` takes a method and a parser, and must find `events` events.
-double CpuSeconds(Method method, size_t events, const auto& parse) {
+double CpuSeconds(const Method& method, size_t events, const auto& parse) {
   simdjson::dom::parser parser;
   const std::clock_t start = std::clock();
   if (parse(method, parser) != events) throw std::runtime_error("not one event on each line");
   return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
-std::string TimeBothMethods(size_t events, const auto& parse) {
+std::string TimeBothMethods(size_t events, size_t batch_size, const auto& parse) {
   const double each_line = CpuSeconds(ParseEachLine, events, parse);
-  const double parse_many = CpuSeconds(ParseMany, events, parse);
+  const double parse_many =
+      CpuSeconds([&](auto& parser, auto lines) { return ParseMany(parser, lines, batch_size); },
+                 events, parse);
   return fmt::format(R"({{"best":{},"each_line":{},"parse_many":{}}})",
                      std::min(each_line, parse_many), each_line, parse_many);
 }
@@ -89,11 +102,13 @@ void Report(const std::string& path) {
   const std::string_view feed = loaded;
   simdjson::dom::parser warm_up;
   const size_t events = ParseEachLine(warm_up, feed);
+  const size_t batch_size = std::max(kBatchSize, LongestLine(feed) + simdjson::SIMDJSON_PADDING);
 
-  const std::string memory =
-      TimeBothMethods(events, [&](Method method, auto& parser) { return method(parser, feed); });
+  const std::string memory = TimeBothMethods(
+      events, batch_size, [&](const Method& method, auto& parser) { return method(parser, feed); });
   const std::string file = TimeBothMethods(
-      events, [&](Method method, auto& parser) { return ReadAndParse(path, method, parser); });
+      events, batch_size,
+      [&](const Method& method, auto& parser) { return ReadAndParse(path, method, parser); });
   fmt::print("{{\"events\":{},\"bytes\":{},\"kernel\":\"{}\",\"memory\":{},\"file\":{}}}\n", events,
              feed.size(), simdjson::get_active_implementation()->name(), memory, file);
 }

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from compare import duckdb_job, machine
+from compare import duckdb_job, formats, machine
 from compare.figures import HEADINGS, ROWS, Figure, Medians
 from compare.process import BenchError
 from compare.trials import CORES, Readings, Trial
@@ -26,7 +26,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/bench",
         description=__doc__,
-        epilog="The feeds go in TMPDIR, and all three take 6.3 kB an event.",
+        epilog="The feeds go in TMPDIR, and take 6.3 kB an event. Those of `formats` and "
+        f"`conversions` have at most {formats.MOST_EVENTS:,} events, and then take 1.5 GB more.",
     )
     add = parser.add_argument
     add("--rows", nargs="+", choices=ROWS, default=list(ROWS), metavar="ROW", help=", ".join(ROWS))
@@ -74,8 +75,11 @@ def main() -> None:
 
     for cells in (HEADINGS, ["---"] * len(HEADINGS), *(f.cells(medians) for f in figures)):
         print(f"| {' | '.join(cells)} |")
+    events = f"{arguments.events:,} events"
+    if arguments.events > formats.MOST_EVENTS and {"formats", "conversions"} & {*arguments.rows}:
+        events += f" ({formats.MOST_EVENTS:,} for formats and conversions)"
     print(
-        f"\nMedians of {arguments.repeats} runs on {arguments.events:,} events, "
+        f"\nMedians of {arguments.repeats} runs on {events}, "
         f"seed {arguments.seed}. DuckDB {duckdb_job.VERSION}. {machine.describe()}."
     )
 

@@ -1,9 +1,9 @@
 """The figures that are reported, what they are made from, and their targets."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from compare import machine
+from compare import formats, machine
 from compare.trials import (
     CORES,
     DuckDb,
@@ -43,8 +43,8 @@ class Ratio:
     work: str
     ours: Reading
     theirs: Reading
-    must_reach: float
-    goal: float
+    must_reach: float | None = None
+    goal: float = 0
     unit: str = "s"
     cores: int = 1
     judged: bool = True
@@ -55,12 +55,13 @@ class Ratio:
     def cells(self, medians: Medians) -> list[str]:
         ours, theirs = (_median(medians, side, self.unit) for side in (self.ours, self.theirs))
         ratio = theirs / ours
+        measured = [self.work, _show(ours, self.unit), _show(theirs, self.unit)]
+        measured.append(f"{ratio:.2f}{TIMES}")
+        if self.must_reach is None:
+            return [*measured, "", "", ""]
         result = "goal" if ratio >= self.goal else "met" if ratio >= self.must_reach else "MISSED"
         return [
-            self.work,
-            _show(ours, self.unit),
-            _show(theirs, self.unit),
-            f"{ratio:.2f}{TIMES}",
+            *measured,
             f"{self.must_reach:g}{TIMES}",
             f"{self.goal:g}{TIMES}",
             result if self.judged else "does not apply",
@@ -87,7 +88,23 @@ class Limit:
         return [self.work, "", "", _show(value, self.unit), bound, "", result]
 
 
-Figure = Ratio | Limit
+@dataclass(frozen=True)
+class Slowest:
+    """The worst of several ratios to one peer."""
+
+    work: str
+    ratios: tuple[Ratio, ...]
+    cores: int = 1
+
+    def trials(self) -> list[Trial]:
+        return [trial for ratio in self.ratios for trial in ratio.trials()]
+
+    def cells(self, medians: Medians) -> list[str]:
+        worst = max(self.ratios, key=lambda ratio: _median(medians, ratio.ours, ratio.unit))
+        return replace(worst, work=f"{self.work}: {worst.work}").cells(medians)
+
+
+Figure = Ratio | Limit | Slowest
 
 
 def _against_simdjson(work: str, job: Job, must_reach: float, goal: float) -> list[Figure]:
@@ -108,12 +125,32 @@ def _against_duckdb(work: str, cores: int) -> Figure:
     )
 
 
+def _parse_of(feed: str) -> Reading:
+    return Simdjson(formats.baseline(feed)), "memory"
+
+
+def _slowest_step(feed: str) -> Figure:
+    ratios = tuple(
+        Ratio(f"`{step}`", (Tailrace(formats.one_step(feed, step)), "cpu"), _parse_of(feed), 0.5, 1)
+        for step in formats.STEPS
+    )
+    return Slowest(f"{formats.FEEDS[feed].title} against simdjson's parse, slowest step", ratios)
+
+
+def _conversion(source: str, target: str) -> Figure:
+    work = f"{formats.FEEDS[source].title} to {formats.FEEDS[target].title}"
+    ours = Tailrace(formats.conversion(source, target)), "cpu"
+    return Ratio(f"{work}, against simdjson's parse", ours, _parse_of(source))
+
+
 _WORKERS = min(2, len(CORES))
 
 ROWS: dict[str, list[Figure]] = {
     "reference": _against_simdjson("Reference job", REFERENCE, 1, 1.5),
     "schemas": _against_simdjson("With schema blocks", SCHEMAS, 1.5, 2.5),
     "tables": _against_simdjson("50 tables with nested values", TABLES, 0.7, 1),
+    "formats": [_slowest_step(feed) for feed in formats.FEEDS],
+    "conversions": [_conversion(*pair) for pair in formats.CONVERSIONS],
     "duckdb": [_against_duckdb("one core", 1), _against_duckdb("two cores", 2)],
     "workers": [
         Ratio(

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,14 +16,15 @@ SALT = "a salt for benchmarks"
 
 @dataclass(frozen=True)
 class Job:
-    name: str
-    pipeline: str
+    name: str  # Of its feed.
+    pipeline: Path | str  # A file, or its text.
     generator_options: tuple[str, ...] = ()
+    most_events: int = sys.maxsize
 
 
-REFERENCE = Job("reference", "orders.yaml")
-SCHEMAS = Job("schemas", "orders.yaml", ("--schemas",))
-TABLES = Job("tables", "many_tables.yaml", ("--tables", "50"))
+REFERENCE = Job("reference", PIPELINES / "orders.yaml")
+SCHEMAS = Job("schemas", PIPELINES / "orders.yaml", ("--schemas",))
+TABLES = Job("tables", PIPELINES / "many_tables.yaml", ("--tables", "50"))
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Workspace:
 
     def feed(self, job: Job, events: int | None = None) -> Path:
         """Generates the feed on first use, which leaves it in the page cache."""
-        events = events or self.events
+        events = events or min(self.events, job.most_events)
         path = self.folder / f"{job.name}-{events}.jsonl"
         if not path.exists():
             options = ["--events", str(events), "--seed", str(self.seed), *job.generator_options]
@@ -55,4 +57,8 @@ class Workspace:
         self, job: Job, feed: Path | str, output: str = os.devnull, workers: int = 1
     ) -> process.Command:
         options: process.Command = ["-i", feed, "-o", output, "--workers", str(workers)]
-        return [self.build / "tailrace", "run", PIPELINES / job.pipeline, *options]
+        pipeline = job.pipeline
+        if isinstance(pipeline, str):
+            pipeline = self.folder / "pipeline.yaml"
+            pipeline.write_text(str(job.pipeline))
+        return [self.build / "tailrace", "run", pipeline, *options]

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "bench/feed/json.h"
+
 namespace tailrace::bench {
 namespace {
 
@@ -36,7 +38,7 @@ std::string ImageSchema(const Table& table, std::string_view field) {
   std::string columns;
   for (const Column& column : table.columns) {
     columns += fmt::format(R"({}{{{},"optional":{},"field":"{}"}})", columns.empty() ? "" : ",",
-                           column.type, column.name != "id", column.name);
+                           column.type.connect, column.name != "id", column.name);
   }
   return fmt::format(R"({{"type":"struct","fields":[{}],"optional":true,)"
                      R"("name":"store.public.{}.Value","field":"{}"}})",
@@ -50,17 +52,8 @@ std::string EnvelopeSchema(const Table& table) {
                      table.name);
 }
 
-void WriteImage(const Table& table, const std::optional<Row>& row, std::string& out) {
-  if (row) {
-    WriteRow(table, *row, out);
-  } else {
-    out += "null";
-  }
-}
-
-char Operation(const Change& change) {
-  if (!change.before) return 'c';
-  return change.after ? 'u' : 'd';
+std::string Image(const Table& table, const std::optional<Row>& row) {
+  return row ? Object(MakeCells(table, *row)) : "null";
 }
 
 }  // namespace
@@ -77,16 +70,16 @@ void DebeziumWriter::Write(const Change& change, const LogPosition& position,
   const uint64_t time_ms = position.time_us / 1000;
   out += opening_;
   out += R"({"before":)";
-  WriteImage(table_, change.before, out);
+  out += Image(table_, change.before);
   out += R"(,"after":)";
-  WriteImage(table_, change.after, out);
+  out += Image(table_, change.after);
   out += fmt::format(
       FMT_COMPILE(R"(,"source":{{"version":"1.9.7.Final","connector":"postgresql","name":"store",)"
                   R"("ts_ms":{},"snapshot":"false","db":"store","sequence":"[\"{}\",\"{}\"]",)"
                   R"("schema":"public","table":"{}","txId":{},"lsn":{},"xmin":null}},)"
                   R"("op":"{}","ts_ms":{},"transaction":null}})"),
       time_ms, position.last_commit_lsn, position.lsn, table_.name, position.transaction,
-      position.lsn, Operation(change), time_ms + kLagMs);
+      position.lsn, change.Named("c", "u", "d"), time_ms + kLagMs);
   out += closing_;
 }
 

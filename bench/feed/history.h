@@ -21,6 +21,15 @@ struct Row {
 struct Change {
   std::optional<Row> before;
   std::optional<Row> after;
+
+  [[nodiscard]] const Row& row() const { return after ? *after : before.value(); }
+
+  // Picks what a format calls this kind of change.
+  [[nodiscard]] std::string_view Named(std::string_view insert, std::string_view update,
+                                       std::string_view remove) const {
+    if (!before) return insert;
+    return after ? update : remove;
+  }
 };
 
 // One table's changes: 60% inserts, 35% updates and 5% deletes, each old row being the last one

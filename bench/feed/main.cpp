@@ -1,14 +1,15 @@
-// Writes a seeded Debezium feed to standard output.
+// Writes a seeded change feed to standard output.
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "bench/feed/debezium.h"
+#include "bench/feed/formats.h"
 #include "bench/feed/history.h"
 #include "bench/feed/random.h"
 #include "bench/feed/table.h"
@@ -23,18 +24,20 @@ struct Options {
   uint64_t seed = 1;
   size_t tables = 1;
   bool schemas = false;
+  std::string format = "debezium";
 };
 
 struct Stream {
-  DebeziumWriter writer;
+  Table table;
+  DebeziumWriter debezium;
   History history;
 };
 
 std::vector<Stream> MakeStreams(const Options& options, Random& random) {
   std::vector<Stream> streams;
   for (size_t number = 1; number <= options.tables; ++number) {
-    Table table = options.tables == 1 ? MakeOrdersTable() : MakeVariedTable(number, random);
-    streams.push_back({DebeziumWriter(std::move(table), options.schemas), History(random.Next())});
+    const Table table = options.tables == 1 ? MakeOrdersTable() : MakeVariedTable(number, random);
+    streams.push_back({table, DebeziumWriter(table, options.schemas), History(random.Next())});
   }
   return streams;
 }
@@ -46,6 +49,12 @@ void Advance(LogPosition& position, Random& random) {
     position.time_us += random.Between(100, 50'000);
   }
   position.lsn += 8 * random.Between(30, 120);
+}
+
+// Half of the transactions change one row, and a fifth change 6 to 20.
+int64_t DrawTransactionSize(Random& random) {
+  if (random.Percent(50)) return 1;
+  return static_cast<int64_t>(random.Percent(60) ? random.Between(2, 5) : random.Between(6, 20));
 }
 
 bool Flush(std::string& buffer) {
@@ -61,11 +70,21 @@ bool WriteFeed(const Options& options) {
                           .transaction = 2'000'000,
                           .last_commit_lsn = 60'000'000'000,
                           .lsn = 60'000'000'000};
+  // Transactions have their own numbers, so that every format gets the same changes.
+  Random sizes(~options.seed);
+  const TransactionWriter write = Formats().at(options.format);
+  Transaction transaction = {.table = &streams[0].table, .debezium = &streams[0].debezium};
   std::string buffer;
-  for (int64_t event = 0; event < options.events; ++event) {
-    Advance(position, random);
-    Stream& stream = streams[random.Below(streams.size())];
-    stream.writer.Write(stream.history.Next(position.time_us), position, buffer);
+  for (int64_t left = options.events; left > 0; left -= std::ssize(transaction.events)) {
+    transaction.events.resize(options.tables > 1 ? 1 : std::min(left, DrawTransactionSize(sizes)));
+    for (Event& event : transaction.events) {
+      Advance(position, random);
+      Stream& stream = streams[random.Below(streams.size())];
+      transaction.debezium = &stream.debezium;
+      event = {stream.history.Next(position.time_us), position};
+    }
+    write(transaction, buffer);
+    ++transaction.number;
     if (buffer.size() >= kFlushSize && !Flush(buffer)) return false;
   }
   return Flush(buffer);
@@ -76,15 +95,20 @@ bool WriteFeed(const Options& options) {
 
 int main(int argc, char** argv) {
   tailrace::bench::Options options;
-  CLI::App app("Writes a seeded feed of PostgreSQL Debezium JSON to standard output.");
+  CLI::App app("Writes a seeded feed of changes to standard output.");
   app.option_defaults()->always_capture_default();
   app.add_option("--events", options.events, "Events to write")->check(CLI::NonNegativeNumber);
   app.add_option("--seed", options.seed, "The same seed gives the same bytes");
-  app.add_option("--tables", options.tables,
-                 "1 is public.orders; more are public.orders_1 and so on, interleaved, with "
-                 "differing columns and nested values")
-      ->check(CLI::Range(1, 10'000));
-  app.add_flag("--schemas", options.schemas, "Give each event its schema block");
+  auto* tables =
+      app.add_option("--tables", options.tables,
+                     "1 is public.orders; more are public.orders_1 and so on, interleaved, with "
+                     "differing columns and nested values")
+          ->check(CLI::Range(1, 10'000));
+  auto* schemas = app.add_flag("--schemas", options.schemas, "Give each event its schema block");
+  app.add_option("--format", options.format,
+                 "kcat, key_value and record are Debezium's in those framings")
+      ->check(CLI::IsMember(tailrace::bench::Formats()))
+      ->excludes(tables, schemas);
   CLI11_PARSE(app, argc, argv);
 
   if (tailrace::bench::WriteFeed(options)) return 0;

@@ -7,24 +7,36 @@
 namespace tailrace::bench {
 namespace {
 
-constexpr std::string_view kBoolean = R"("type":"boolean")";
-constexpr std::string_view kInt32 = R"("type":"int32")";
-constexpr std::string_view kInt64 = R"("type":"int64")";
-constexpr std::string_view kDouble = R"("type":"double")";
-constexpr std::string_view kString = R"("type":"string")";
-constexpr std::string_view kDate = R"("type":"int32","name":"io.debezium.time.Date","version":1)";
-constexpr std::string_view kTimestamp =
-    R"("type":"int64","name":"io.debezium.time.MicroTimestamp","version":1)";
-constexpr std::string_view kTags = R"("type":"array","items":{"type":"string","optional":true})";
-constexpr std::string_view kPoint =
+constexpr Type kInt32 = {R"("type":"int32")", "integer", "int(11)", 4, "int32"};
+constexpr Type kInt64 = {R"("type":"int64")", "bigint", "bigint(20)", -5, "int64", Kind::kLong};
+constexpr Type kDouble = {R"("type":"double")", "double precision", "double", 8, "double"};
+constexpr Type kString = {R"("type":"string")", "text", "varchar(255)", 12, "utf8"};
+constexpr Type kDate = {R"("type":"int32","name":"io.debezium.time.Date","version":1)",
+                        "date",
+                        "date",
+                        91,
+                        "date",
+                        Kind::kDate};
+constexpr Type kTimestamp = {
+    R"("type":"int64","name":"io.debezium.time.MicroTimestamp","version":1)",
+    "timestamp without time zone",
+    "datetime(6)",
+    93,
+    "timestamp",
+    Kind::kTimestamp};
+
+// Only the varied tables have these, and only Debezium writes those tables.
+constexpr Type kBoolean = {R"("type":"boolean")"};
+constexpr Type kTags = {R"("type":"array","items":{"type":"string","optional":true})"};
+constexpr Type kPoint = {
     R"("type":"struct","fields":[{"type":"double","optional":false,"field":"x"},)"
-    R"({"type":"double","optional":false,"field":"y"}])";
-constexpr std::string_view kItems =
+    R"({"type":"double","optional":false,"field":"y"}])"};
+constexpr Type kItems = {
     R"("type":"array","items":{"type":"struct","fields":[)"
     R"({"type":"int64","optional":false,"field":"product_id"},)"
     R"({"type":"int32","optional":false,"field":"quantity"},)"
     R"({"type":"array","items":{"type":"string","optional":true},"optional":false,"field":"tags"})"
-    R"(],"optional":false})";
+    R"(],"optional":false})"};
 
 constexpr Column kOrdersColumns[] = {
     {"id", kInt64, WriteId},
@@ -89,20 +101,21 @@ Table MakeVariedTable(size_t number, Random& random) {
   return {"orders_" + std::to_string(number), std::move(columns)};
 }
 
-void WriteRow(const Table& table, const Row& row, std::string& out) {
+Cells MakeCells(const Table& table, const Row& row, Spelling spell) {
   Random random(row.seed);
-  std::string_view opening = "{\"";
+  Cells cells;
+  cells.reserve(table.columns.size());
   for (const Column& column : table.columns) {
-    out += std::exchange(opening, ",\"");
-    out += column.name;
-    out += "\":";
+    std::string json;
     if (random.Percent(column.null_percent)) {
-      out += "null";
+      json = "null";
     } else {
-      column.write(row, random, out);
+      column.write(row, random, json);
     }
+    if (spell != nullptr && json != "null") json = spell(column.type.kind, json);
+    cells.push_back({&column, std::move(json)});
   }
-  out += '}';
+  return cells;
 }
 
 }  // namespace tailrace::bench

@@ -12,9 +12,21 @@
 
 namespace tailrace::bench {
 
+// The values that formats spell in different ways.
+enum class Kind : uint8_t { kPlain, kLong, kDate, kTimestamp };
+
+struct Type {
+  std::string_view connect;  // The members of a Kafka Connect schema that give the type.
+  std::string_view postgres;
+  std::string_view mysql;
+  int jdbc = 0;
+  std::string_view data_transfer;
+  Kind kind = Kind::kPlain;
+};
+
 struct Column {
   std::string_view name;
-  std::string_view type;  // The members of its Kafka Connect schema that give the type.
+  Type type;
   ValueWriter write;
   uint64_t null_percent = 0;
 };
@@ -31,7 +43,18 @@ struct Table {
 // nested column, in an order of its own.
 [[nodiscard]] Table MakeVariedTable(size_t number, Random& random);
 
-// Appends the row as a JSON object. Equal rows give equal text.
-void WriteRow(const Table& table, const Row& row, std::string& out);
+struct Cell {
+  const Column* column;
+  std::string json;
+
+  bool operator==(const Cell&) const = default;
+};
+using Cells = std::vector<Cell>;
+
+// Turns Debezium's JSON for a value into another producer's.
+using Spelling = std::string (*)(Kind kind, const std::string& json);
+
+// Equal rows give equal cells.
+[[nodiscard]] Cells MakeCells(const Table& table, const Row& row, Spelling spell = nullptr);
 
 }  // namespace tailrace::bench

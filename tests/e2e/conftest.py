@@ -5,7 +5,7 @@ Run them with `/usr/bin/python3 -m pytest tests/e2e`. They need pytest, PyYAML a
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "replay")
+pytest.register_assert_rewrite("formats", "harness", "laws", "replay")
 
 from harness import PROGRAM, Tailrace  # noqa: E402
 

@@ -6,6 +6,15 @@ from wire import dumps
 
 SERVER = "srv"
 FILLER = {"string": "", "bytes": "", "boolean": False, "array": []}
+POSITIONS = {
+    "postgresql": {"lsn": 24023128},
+    "sqlserver": {
+        "change_lsn": "00000027:00000758:0003",
+        "commit_lsn": "00000027:00000758:0005",
+        "event_serial_no": 1,
+    },
+    "oracle": {"txId": "6.28.807", "scn": "2122185", "commit_scn": "2122186", "user_name": "APP"},
+}
 
 
 def field(kind, optional=False, **more):
@@ -89,7 +98,10 @@ class Table:
         if self.connector == "mysql":
             position = {"file": "binlog.000003", "pos": 154, "row": 0, "query": None}
             return {**common, "db": namespace, "table": table, **position}
-        return {**common, "db": "app", "schema": namespace, "table": table, "lsn": 24023128}
+        if self.connector == "mongodb":
+            return {**common, "db": namespace, "rs": "rs0", "collection": table, "ord": 1}
+        position = POSITIONS[self.connector]
+        return {**common, "db": "app", "schema": namespace, "table": table, **position}
 
     def _envelope_schema(self, source, rest):
         row = struct(self.columns, f"{self.topic}.Value", optional=True)

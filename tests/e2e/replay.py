@@ -8,6 +8,7 @@ To check any Debezium capture, with this folder on the module path:
 
 from collections import defaultdict
 
+from history import TOKEN
 from model import transform
 from wire import PLACEHOLDER, Number, dumps, source_table
 
@@ -22,14 +23,17 @@ def _exact(row):
 class Replica:
     """A consumer that keeps each (table, shard) apart and refuses events that do not fit.
 
-    `full_old_rows` requires every old image to equal the stored row. `stray_deletes` allows the
-    deletes of absent rows that `unknown_old_row` sends.
+    `full_old_rows` requires every old image to equal the stored row. Without it, an old image may
+    be partial, and may even be wrong if the format has `filler`. `stray_deletes` allows the deletes
+    of absent rows that `unknown_old_row` sends. Rows are compared in the `form` that is given.
     """
 
-    def __init__(self, keys, full_old_rows=True, stray_deletes=False):
+    def __init__(self, keys, full_old_rows=True, stray_deletes=False, filler=True, form=dict):
         self.keys = keys
         self.full_old_rows = full_old_rows
         self.stray_deletes = stray_deletes
+        self.filler = filler
+        self.form = form
         self.places = defaultdict(dict)
 
     def apply(self, event):
@@ -53,18 +57,34 @@ class Replica:
             assert PLACEHOLDER not in event.after.values(), f"an incomplete insert: {event}"
             rows[key] = event.after
             return
-        stored = rows.pop(key, None)
+        old_key = self._key(event.table, (event.after or {}) | (event.before or {}))
+        stored = rows.pop(old_key, None)
         if stored is None:
             assert event.op == "d" and self.stray_deletes, f"the row is not there: {event}"
-        elif self.full_old_rows:
-            assert _exact(event.before) == _exact(stored), f"a wrong old row: {event}"
+        else:
+            self._check_old_row(event, stored)
         if event.op == "d":
             assert event.after is None, f"a delete with a new row: {event}"
         else:
+            assert key not in rows, f"an update to a key that is taken: {event}"
             rows[key] = {
-                name: stored[name] if value == PLACEHOLDER else value
+                name: stored.get(name) if value == PLACEHOLDER else value
                 for name, value in event.after.items()
             }
+
+    def _check_old_row(self, event, stored):
+        before = event.before or {}
+        if not self.full_old_rows:
+            if self.filler:
+                return
+            stored = {name: stored.get(name) for name in before}
+        assert _exact(self.form(before)) == _exact(self.form(stored)), f"a wrong old row: {event}"
+
+    def changes_key(self, event):
+        if event.op != "u" or event.before is None:
+            return False
+        old_key = self._key(event.table, event.after | event.before)
+        return old_key != self._key(event.table, event.after)
 
     def _key(self, table, row):
         return _exact({name: row[name] for name in self.keys[table]})
@@ -73,17 +93,19 @@ class Replica:
         return self.places[event.table, event.shard][self._key(event.table, event.after)]
 
 
-def _contents(places):
-    return {place: sorted(map(_exact, rows)) for place, rows in places.items() if rows}
+def _contents(places, form):
+    return {place: sorted(_exact(form(r)) for r in rows) for place, rows in places.items() if rows}
 
 
-def check_replay(source, output, steps, keys, shards=True, full_old_rows=True, stray_deletes=False):
+def check_replay(source, output, steps, keys, shards=True, split_key_changes=True, **consumer):
     """Asserts the law, and returns every version of a row that the steps let through.
 
     `source` and `output` are lists of `wire.Event`, and `keys` maps each source table to its key
     columns. Pass `shards=False` if the output does not show them, as in value framing.
+    Without `split_key_changes`, an update may change the key of a row that has no shard.
+    `consumer` has the options of the `Replica`.
     """
-    database = Replica(keys, full_old_rows)
+    database = Replica(keys, consumer.get("full_old_rows", True))
     versions = []
     for event in source:
         database.apply(event)
@@ -97,14 +119,23 @@ def check_replay(source, output, steps, keys, shards=True, full_old_rows=True, s
             if row := transform(steps, table, keys[table], values):
                 expected[row.output_table, row.shard if shards else None].append(row.values)
 
-    replica = Replica({row.output_table: row.key for row in versions}, full_old_rows, stray_deletes)
+    replica = Replica({row.output_table: row.key for row in versions}, **consumer)
+    sharded = {row.output_table for row in versions if row.shard is not None}
     for event in output:
-        if event.op in (*ROW_OPS, "t"):
+        if event.op in (*ROW_OPS, "t") and event.envelope:
             assert source_table(event.envelope) == event.table
         replica.apply(event)
+        if split_key_changes or event.table in sharded:
+            assert not replica.changes_key(event), f"an update changes the key: {event}"
     actual = {place: rows.values() for place, rows in replica.places.items()}
-    assert _contents(actual) == _contents(expected)
+    assert _contents(actual, replica.form) == _contents(expected, replica.form)
     return versions
+
+
+def check_nothing_leaks(result, visible_rows):
+    visible = set(TOKEN.findall(dumps([row.values for row in visible_rows])))
+    assert set(TOKEN.findall(result.out.decode())) - visible == set()
+    assert TOKEN.findall(result.err) == []
 
 
 _JSON_TYPES = {

@@ -1,47 +1,15 @@
-"""Seeded random database histories, and random valid chains of steps to put them through."""
+"""Random valid chains of steps, and the histories to put through them."""
 
+import os
 import random
 import re
-from collections import Counter
 from dataclasses import dataclass
 
-from feeds import Table, begin, end, field, heartbeat
-from wire import PLACEHOLDER, Number, payload
+from formats.debezium import debezium_records
+from history import History, shop_tables
 
-# Each private value holds a token of its own, so a leak can be found by searching the bytes.
-TOKEN = re.compile(r"zq\d{5}qz")
-AWKWARD = [
-    "",
-    " ",
-    '"',
-    "\\",
-    '\\"}',
-    "\n\t",
-    "é🌊",
-    "\x01",
-    "<a&b>",
-    "\u2028",
-    '","id":',
-    "x" * 70,
-]
-TENANTS = ["acme", "a/b", "Ωmega", 'say "hi"']
-STATUSES = ["new", "paid", "it's", "", None]
+SEEDS = int(os.environ.get("TAILRACE_SEEDS", "150"))
 
-COMMON_COLUMNS = {
-    "id": field("int64"),
-    "code": field("string"),  # Unique, so it can be a key.
-    "tenant": field("string"),  # Never updated, so `assume_unchanged` is true of it.
-    "status": field("string", optional=True),
-    "amount": field("double", optional=True),
-    "rush": field("boolean"),
-    "email": field("string", optional=True),
-    "body": field("string", optional=True),  # Large: an update may leave it unsent.
-}
-EXTRA_COLUMNS = {
-    "public.orders": {"tags": field("array", optional=True, items=field("string"))},
-    "public.items": {"line": field("int32")},
-    "crm.users": {"email_backup": field("string", optional=True)},
-}
 CONDITIONS = {
     "id": ["id > 40", "id <= 300", "id NOT IN (1, 5, 6, 11)", "id < 9007199254741093"],
     "line": ["line < 3", "line IN (1, 3)"],
@@ -55,117 +23,16 @@ CONDITIONS = {
 }
 
 
-class History:
-    """Changes a database at random and records the feed that Debezium would write."""
-
-    def __init__(self, rng, tables, key_only):
-        self.rng = rng
-        self.key_only = key_only
-        self.records = []
-        self._serial = 0
-        self._rows = {table.name: [] for table in tables}
-        for table in tables:
-            for _ in range(3):
-                self._insert(table, op="r")
-        actions = [self._insert, self._update, self._delete, self._change_key, self._truncate]
-        for transaction in range(30):
-            marked = rng.random() < 0.3
-            self.records += [begin(str(transaction))] if marked else []
-            touched = rng.choices(tables, k=rng.randint(1, 7))
-            for table in touched:
-                (action,) = rng.choices(actions, weights=[32, 45, 12, 10, 1])
-                (action if self._rows[table.name] else self._insert)(table)
-            if marked:
-                self.records.append(end(Counter(t.name for t in touched), str(transaction)))
-            if rng.random() < 0.1:
-                self.records.append(heartbeat(transaction))
-        for offset, record in enumerate(self.records):
-            record |= {"partition": 0, "offset": offset}
-            if record["table"] and record["value"]:
-                payload(record["value"])["ts_ms"] = offset
-
-    def _private(self):
-        self._serial += 1
-        return f"zq{self._serial:05}qz{self.rng.choice(AWKWARD)}"
-
-    def _value(self, table, column):
-        rng = self.rng
-        match column:
-            case "id":
-                self._serial += 1
-                return self._serial + rng.choice([0, 0, 0, 2**53])
-            case "line":
-                return rng.randint(1, 3)
-            case "tenant":
-                return rng.choice(TENANTS)
-            case "status":
-                return rng.choice(STATUSES)
-            case "rush":
-                return rng.random() < 0.5
-        if table.columns[column]["optional"] and rng.random() < 0.2:
-            return None
-        if column == "amount":
-            return Number(f"{rng.randint(-20, 200)}.{rng.choice(['25', '5', '50', '0'])}")
-        if column == "tags":
-            return [self._private() for _ in range(rng.randint(0, 2))]
-        return self._private()
-
-    def _options(self, table, row):
-        """MySQL can log the statement, literals and all."""
-        if table.connector != "mysql":
-            return {}
-        return {"source": {"query": f"CALL change('{row['code']}', '{row['email']}')"}}
-
-    def _take(self, table):
-        rows = self._rows[table.name]
-        return rows.pop(self.rng.randrange(len(rows)))
-
-    def _old_image(self, table, row):
-        return table.key_only(row) if self.key_only else row
-
-    def _insert(self, table, op="c"):
-        row = {column: self._value(table, column) for column in table.columns}
-        self._rows[table.name].append(row)
-        self.records.append(table.event(op, None, row, **self._options(table, row)))
-
-    def _update(self, table):
-        old = self._take(table)
-        changeable = [name for name in table.columns if name not in (*table.key, "tenant")]
-        changed = self.rng.sample(changeable, self.rng.randint(0, 3))
-        new = old | {column: self._value(table, column) for column in changed}
-        self._rows[table.name].append(new)
-        unsent = table.connector == "postgresql" and new["body"] and "body" not in changed
-        sent = new | {"body": PLACEHOLDER} if unsent and self.rng.random() < 0.6 else new
-        before = None if self.key_only else old
-        self.records.append(table.update(before, sent, **self._options(table, new)))
-
-    def _delete(self, table):
-        old = self._take(table)
-        delete = table.delete(self._old_image(table, old), **self._options(table, old))
-        self.records += [delete, table.tombstone(old)]
-
-    def _change_key(self, table):
-        old = self._take(table)
-        new = old | {column: self._value(table, column) for column in table.key}
-        self._rows[table.name].append(new)
-        options = self._options(table, new)
-        self.records += table.key_change(self._old_image(table, old), new, **options)
-
-    def _truncate(self, table):
-        self._rows[table.name].clear()
-        self.records.append(table.truncate())
-
-
 class Shape:
     """What the steps so far have made of a table, which limits what may come next."""
 
-    def __init__(self, table):
+    def __init__(self, table, all_text):
         self.source_name = table.name
         self.names = [table.name]
         self.columns = list(table.columns)
         self.key = list(table.key)
         self.masked = set()
-        self.stringified = set()
+        self.stringified = set(table.columns if all_text else ())
         self.in_name = set()
         self.sharded = False
 
@@ -176,11 +43,13 @@ class Chain:
     KINDS = ("rename", "tables", "key", "split", "shard", "to_string")
     KINDS += ("columns", "mask", "filter") * 2
 
-    def __init__(self, rng, tables, key_only):
+    def __init__(self, rng, tables, key_only, stable=("tenant",), all_text=False):
+        """`stable` columns never change, and every new row has them."""
         self.rng = rng
         self.key_only = key_only
+        self.stable = stable
         self.steps = []
-        self._shapes = [Shape(table) for table in tables]
+        self._shapes = [Shape(table, all_text) for table in tables]
         for kind in rng.sample(self.KINDS, rng.randint(2, 9)):
             shapes, selector = self._selection(kind)
             options = getattr(self, f"_{kind}")(shapes)
@@ -195,7 +64,7 @@ class Chain:
 
     def _selection(self, kind):
         draw, shape = self.rng.random(), self.rng.choice(self._shapes)
-        if kind in ("rename", "tables") or draw < 0.5:
+        if kind in ("rename", "tables") or draw < 0.5 or len(self._shapes) == 1:
             return self._shapes, {}
         if draw < 0.8:
             return [shape], {"tables": [self._spelling(self.rng.choice(shape.names))]}
@@ -215,7 +84,7 @@ class Chain:
         return self._common(
             shapes,
             lambda shape, name: (
-                name in candidates and (not self.key_only or name in (*shape.key, "tenant"))
+                name in candidates and (not self.key_only or name in (*shape.key, *self.stable))
             ),
         )
 
@@ -235,6 +104,8 @@ class Chain:
         return renames
 
     def _tables(self, shapes):
+        if len(shapes) == 1:
+            return None
         if self.rng.random() < 0.5:
             return {"exclude": [self._spelling(self.rng.choice(shapes).source_name)]}
         return {"include": [self._spelling(s.names[-1]) for s in self.rng.sample(shapes, 2)]}
@@ -340,16 +211,9 @@ def scenario(seed):
         [("postgresql", False), ("postgresql", False), ("postgresql", True), ("mysql", False)]
     )
     schemas = rng.random() < 0.35
-    keys = {
-        "public.orders": ("id",),
-        "public.items": ("line", "id"),
-        # A key-only delete shows the key of a filtered row by design, so it must not be private.
-        "crm.users": ("id",) if key_only else ("code",),
-    }
-    tables = [
-        Table(name, COMMON_COLUMNS | EXTRA_COLUMNS[name], key, connector, schemas)
-        for name, key in keys.items()
-    ]
+    tables = shop_tables(connector, key_only, schemas)
+    keys = {table.name: table.key for table in tables}
+    history = History(rng, tables, unsent=connector == "postgresql")
     framing_in = rng.choice(["record", "record", "value"])
     declared = {
         name: ({"key": list(key)} if framing_in == "value" else {})
@@ -357,7 +221,7 @@ def scenario(seed):
         for name, key in keys.items()
     }
     return Scenario(
-        records=History(rng, tables, key_only).records,
+        records=debezium_records(history, key_only),
         steps=Chain(rng, tables, key_only).steps,
         keys=keys,
         source_tables={name: facts for name, facts in declared.items() if facts},

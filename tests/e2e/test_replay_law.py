@@ -1,23 +1,14 @@
 """Random histories through random chains of steps. TAILRACE_SEEDS sets how many."""
 
-import os
 from collections import Counter
 
 import pytest
 
 from feeds import ORDERS, SHARD_BY_STATUS, encode, order
 from harness import SMALL_CHUNKS
-from replay import check_replay, check_schema
-from scenarios import TOKEN, scenario
+from replay import check_nothing_leaks, check_replay, check_schema
+from scenarios import SEEDS, scenario
 from wire import dumps, parse_events, payload, to_event
-
-SEEDS = range(int(os.environ.get("TAILRACE_SEEDS", "150")))
-
-
-def check_nothing_leaks(result, visible_rows):
-    visible = set(TOKEN.findall(dumps([row.values for row in visible_rows])))
-    assert set(TOKEN.findall(result.out.decode())) - visible == set()
-    assert TOKEN.findall(result.err) == []
 
 
 def check_order(source, output):
@@ -52,7 +43,7 @@ def check_schemas(case, result):
                 check_schema(message)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_scenario(tailrace, seed):
     case = scenario(seed)
     print(*map(dumps, case.steps), sep="\n")  # Shown on failure.

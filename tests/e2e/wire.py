@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 PLACEHOLDER = "__debezium_unavailable_value"
+_NUMBER = re.compile(r'"@number:([^"]+)"')
 
 
 class Number(Decimal):
@@ -42,7 +43,7 @@ def dumps(value, sort_keys=False, ensure_ascii=False):
         ensure_ascii=ensure_ascii,
         default=lambda number: f"@number:{number.digits}",
     )
-    return re.sub(r'"@number:([^"]+)"', r"\1", text)
+    return _NUMBER.sub(lambda match: match[1], text)
 
 
 def parse_lines(data):
@@ -59,7 +60,8 @@ def payload(message):
 
 def source_table(envelope):
     source = envelope["source"]
-    return f"{source.get('schema', source.get('db'))}.{source['table']}"
+    table = source["collection"] if "collection" in source else source["table"]
+    return f"{source.get('schema', source.get('db'))}.{table}"
 
 
 class Event(NamedTuple):

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "replay", "service")
+pytest.register_assert_rewrite("formats", "harness", "laws", "replay", "service")
 
 from e2e.conftest import tailrace  # noqa: F401
 from harness import SANITIZER_REPORT

@@ -52,6 +52,7 @@ declare -A packages=(
     openjdk-17-jdk-headless has_command javac
     openssl has_command openssl
     postgresql has_postgres
+    postgresql-15-wal2json has_postgres_plugin wal2json
     python3-confluent-kafka has_module confluent_kafka
     python3-psycopg2 has_module psycopg2
     util-linux has_command setpriv"
@@ -77,6 +78,9 @@ has_libfuzzer() { find "$(clang++-19 -print-resource-dir)/" -name 'libclang_rt.f
 
 # Debian keeps the server's programs off PATH.
 has_postgres() { compgen -G '/usr/lib/postgresql/*/bin/initdb' || has_command initdb; }
+has_postgres_plugin() {
+  compgen -G "/usr/lib/postgresql/*/lib/$1.so" || compgen -G "$(pg_config --pkglibdir)/$1.*"
+}
 
 # It has no pkg-config file, and its folder differs between releases.
 has_concurrentqueue() {

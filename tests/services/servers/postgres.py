@@ -62,6 +62,9 @@ class Postgres(Daemon):
         options = ["--no-sync", "--no-locale", "--encoding=UTF8", f"--username={self.user}"]
         run([postgres_program("initdb"), *options, self._data], cwd=self._data, **_as_owner())
         settings = {**SETTINGS, "port": self.port}
+        # Newer releases load only the plug-ins that are listed. Older ones refuse the setting.
+        if "output_plugin_libraries" in (self._data / "postgresql.conf").read_text():
+            settings["output_plugin_libraries"] = "pgoutput, test_decoding, wal2json"
         self._write("postgresql.conf", "".join(f"{k} = '{v}'\n" for k, v in settings.items()))
         self._write(
             "pg_hba.conf",

@@ -127,6 +127,7 @@ std::optional<int64_t> ParseInterval(std::string_view text) {
 std::string_view Rfc3339(std::string_view text, int places, Arena& arena) {
   constexpr std::string_view kBeforeChrist = " BC";
   constexpr size_t kSlack = 32;
+  constexpr int kMostPlaces = 9;
   char* const first = arena.Allocate(text.size() + kSlack).data();
   char* out = first;
   if (text.ends_with(kBeforeChrist)) {
@@ -150,7 +151,7 @@ std::string_view Rfc3339(std::string_view text, int places, Arena& arena) {
     if (point == std::string_view::npos) *out++ = '.';
     const int present =
         point == std::string_view::npos ? 0 : static_cast<int>(text.size() - point - 1);
-    out = std::fill_n(out, std::max(places - present, 0), '0');
+    out = std::fill_n(out, std::clamp(places - present, 0, kMostPlaces), '0');
   }
   *out++ = 'Z';
   return {first, out};
@@ -159,11 +160,11 @@ std::string_view Rfc3339(std::string_view text, int places, Arena& arena) {
 int64_t MicrosSinceMidnight(std::string_view time) { return TakeClock(time); }
 
 std::string_view TimeInUtc(std::string_view zoned_time, Arena& arena) {
-  int64_t micros = TakeClock(zoned_time);
+  int64_t micros = TakeClock(zoned_time) % kMicrosInDay;
   if (!zoned_time.empty()) {
     const int sign = zoned_time.front() == '-' ? -1 : 1;
     zoned_time.remove_prefix(1);
-    micros -= sign * TakeClock(zoned_time);
+    micros -= sign * (TakeClock(zoned_time) % kMicrosInDay);
   }
   const std::string_view clock =
       TimeOfDayText(Instant::FromCount((micros + kMicrosInDay) % kMicrosInDay, 6), arena);

@@ -92,10 +92,10 @@ std::string SavedTable::ToJson() const {
   std::vector<std::string> columns;
   columns.reserve(schema.columns.size());
   for (const Column& column : schema.columns) columns.push_back(tailrace::ToJson(column));
-  std::string text =
-      fmt::format(R"({{"table":{},"rules":"{}","coverage":"{}","columns":[{}],"key":[{}])",
-                  tailrace::ToJson(schema.table), rules, Spell(schema.coverage, kCoverages),
-                  fmt::join(columns, ","), fmt::join(schema.key, ","));
+  std::string text = fmt::format(
+      R"({{"table":{},"rules":{},"coverage":"{}","columns":[{}],"key":[{}])",
+      tailrace::ToJson(schema.table), json::Quote(rules), Spell(schema.coverage, kCoverages),
+      fmt::join(columns, ","), fmt::join(schema.key, ","));
   if (schema.label) text += R"(,"label":)" + tailrace::ToJson(*schema.label);
   if (!schema.ancestors.empty()) text += R"(,"root":)" + tailrace::ToJson(schema.ancestors.front());
   if (schema.ancestors.size() > 1) {

@@ -87,12 +87,9 @@ Change DescribeWithoutOp(const json::Object& payload, Layout& layout) {
       (HasOnly(payload, {"", {}, kTimes}) || layout.topic.starts_with("__debezium-heartbeat"))) {
     return DescribeMarker(payload, layout.exemplar);
   }
-  const bool is_record = payload["value"].exists() && layout.record.members().empty() &&
-                         (payload["key"].exists() || payload["table"].exists());
-  Fail("the message has no \"op\", so it is not a Debezium change. {}",
-       is_record ? "It looks like a record: set framing: record on the source"
-                 : "For plain rows, set format: json on the source, and for flattened ones, "
-                   "flattened: true");
+  Fail(
+      "the message has no \"op\", so it is not a Debezium change. For flattened rows, set "
+      "flattened: true on the source");
 }
 
 // An image that the operation has no use for gives no columns, and no step lets it through.

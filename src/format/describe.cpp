@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "format/connect.h"
+#include "format/guess.h"
 #include "format/mongodb.h"
 #include "format/record.h"
 #include "format/schema_builder.h"
@@ -254,7 +255,7 @@ std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed, const 
   layout->unfolded = reading.unfolded;
   layout->value = layout->exemplar.root();
   for (const uint32_t offset : reading.seams) layout->exemplar.MarkSeam(offset);
-  if (feed.has_records()) DescribeRecord(*layout, feed.facts != nullptr);
+  if (feed.has_records()) DescribeRecord(*layout, feed);
 
   Change change = DescribeValue(*layout);
   layout->operation = change.operation;
@@ -263,7 +264,9 @@ std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed, const 
     layout->operation = Operation::kEmpty;
   }
   if (layout->has_table()) {
+    const json::Node row = change.after.node();
     TableDescriber(*layout, std::move(change), feed).Describe(reading.loose);
+    if (feed.hides) RefuseEnvelopeAsRow(*layout, row);
   } else {
     if (layout->operation != Operation::kEmpty) layout->exemplar.MarkHole(layout->key);
     layout->exemplar.Seal();

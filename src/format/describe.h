@@ -19,12 +19,14 @@ struct Feed {
 
   const Format* format = &kDebeziumFormat;
   Framing framing = Framing::kValue;
+  std::string delimiter = "\t";
   // If set, it makes each line into a record. Both end with a line feed, and are padded.
   std::function<std::string_view(std::string_view line, Arena& arena)> to_record;
   std::string table;  // For messages that do not name theirs.
   TableCatalog tables;
   size_t nesting = kernels::kUsualJsonDepth;
   const FactBook* facts = nullptr;  // Set if the source frames its messages.
+  bool hides = false;               // The pipeline hides data.
 
   [[nodiscard]] bool has_records() const { return framing == Framing::kRecord || to_record; }
 };

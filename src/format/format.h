@@ -94,6 +94,10 @@ inline constexpr std::array kFormats = {&kDebeziumFormat, &kJsonFormat,  &kWal2j
 // Dialects, which have the names of the above.
 extern const Format kFlattenedFormat, kMongodbFormat, kWal2json1Format;
 
-enum class Framing : uint8_t { kValue, kRecord };
+enum class Framing : uint8_t { kValue, kRecord, kKeyValue, kKcat };
+
+[[nodiscard]] constexpr std::string_view NameOf(Framing framing) {
+  return std::array{"value", "record", "key_value", "kcat"}[static_cast<size_t>(framing)];
+}
 
 }  // namespace tailrace

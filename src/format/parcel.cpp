@@ -68,6 +68,7 @@ const Parcel& ParcelReader::Read(std::string_view bytes) {
   const std::string_view encoding = Next(bytes, kPartEnd);
   const std::string_view key = Next(bytes, kPartEnd);
   parcel_.key = UnlessNull(key);
+  parcel_.key_is_json = !key.starts_with('"') || encoding.empty();
   if (key.starts_with('"') && encoding == R"("text")") parcel_.key = Text(key);
   if (key.starts_with('"') && encoding == R"("base64")") parcel_.key = Bytes(key);
   parcel_.value = UnlessNull(bytes.substr(0, bytes.size() - 1));

@@ -26,6 +26,7 @@ struct Parcel {
   };
 
   std::optional<std::string_view> key;
+  bool key_is_json = true;
   std::optional<std::string_view> value;
   std::vector<Header> headers;
   std::optional<int64_t> timestamp;  // In milliseconds since 1970.

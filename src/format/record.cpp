@@ -12,8 +12,8 @@ namespace {
 
 constexpr auto kParts = std::to_array<std::string_view>(
     {"table", "topic", "key", "key_encoding", "value", "headers", "facts"});
-constexpr auto kScalars =
-    std::to_array<std::string_view>({"shard", "partition", "offset", "timestamp", "position"});
+constexpr auto kScalars = std::to_array<std::string_view>(
+    {"shard", "partition", "offset", "timestamp", "position", "tstype", "broker"});
 constexpr Members kRecord = {"record.", std::span(kParts).first(kParts.size() - 1), kScalars};
 constexpr Members kFramedRecord = {"record.", kParts, kScalars};
 
@@ -83,6 +83,10 @@ std::vector<RecordHeader> KeptHeaders(Encoding& out) {
   return kept;
 }
 
+bool AdmitsInRecord(const json::Node& member, Encoding& out) {
+  return out.layout().framed ? member.name != "facts" : out.Admits(kRecord, member);
+}
+
 void EncodeValue(const Format& format, Encoding& out) {
   if (out.rendering() == Rendering::kTombstone) {
     out.Literal("null");
@@ -91,16 +95,15 @@ void EncodeValue(const Format& format, Encoding& out) {
   }
 }
 
-void DescribeRecord(Layout& layout, bool framed) {
+void DescribeRecord(Layout& layout, const Feed& feed) {
+  const bool framed = feed.facts != nullptr;
   layout.record = json::Object(layout.exemplar.root());
   const json::Object& record = layout.record;
-  if (!record["value"].exists()) {
-    Fail(
-        "the line has no \"value\", so it is not a record. For bare messages, set framing: value "
-        "on the source");
-  }
+  if (!record["value"].exists()) Fail("the line has no \"value\", so it is not a record");
   // What follows a value in the message must not pass for members of the record.
-  if (framed && record.members().back().name != "value") Fail("there is more after the value");
+  if ((framed || feed.to_record) && record.members().back().name != "value") {
+    Fail("there is more after the value");
+  }
   if (const json::Node& encoding = record["key_encoding"];
       encoding.exists() && encoding.Text() != "text" && encoding.Text() != "base64") {
     Fail(R"(the record's "key_encoding" must be "text" or "base64")");
@@ -123,7 +126,7 @@ void DescribeRecord(Layout& layout, bool framed) {
   }
 }
 
-void EncodeRecord(const Format& format, Encoding& out) {
+void EncodeRecord(const Format& format, bool made, Encoding& out) {
   const json::Object& record = out.layout().record;
   const auto add_missing = [&](bool any) {
     for (const std::string_view name : kAlwaysWritten) {
@@ -140,12 +143,10 @@ void EncodeRecord(const Format& format, Encoding& out) {
   }
   out.Edit(
       record.node(), record.members(),
-      [&](const json::Node& member) {
-        return out.layout().framed ? member.name != "facts" : out.Admits(kRecord, member);
-      },
+      [&](const json::Node& member) { return AdmitsInRecord(member, out); },
       [&](const json::Node& member) { WriteMember(format, out, member.name); },
       [&](bool any) {
-        if (out.rules().has_steps || out.layout().framed) add_missing(any);
+        if (out.rules().has_steps || out.layout().framed || made) add_missing(any);
       });
 }
 

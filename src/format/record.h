@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "format/describe.h"
 #include "format/encoding.h"
 #include "format/format.h"
 #include "format/layout.h"
@@ -12,11 +13,11 @@
 namespace tailrace {
 
 // Finds the key and the value, and marks the holes around them. Throws if it is not a record.
-// `framed` is whether the source made the record around a value that it had not checked.
-void DescribeRecord(Layout& layout, bool framed);
+void DescribeRecord(Layout& layout, const Feed& feed);
 
-// Edits the record that the message came in, or writes a new one around it.
-void EncodeRecord(const Format& format, Encoding& out);
+// Edits the record that the message came in, or writes a new one around it. `made` is whether that
+// record was made from another framing, and so may lack members.
+void EncodeRecord(const Format& format, bool made, Encoding& out);
 
 struct RecordHeader {
   std::string name;
@@ -25,6 +26,7 @@ struct RecordHeader {
 
 // The parts of a record, for other framings.
 [[nodiscard]] std::vector<RecordHeader> KeptHeaders(Encoding& out);
+[[nodiscard]] bool AdmitsInRecord(const json::Node& member, Encoding& out);
 void EncodeValue(const Format& format, Encoding& out);
 
 }  // namespace tailrace

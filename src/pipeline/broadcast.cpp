@@ -77,6 +77,7 @@ std::string Broadcast::Obstacle(const std::string& subtable, Sink& sink) const {
         "it shares its output name with table {}, whose rows this truncate would remove too",
         Quoted(other->name));
   }
+  if (!job_.sink.queue) return {};
   const Destination destination = SubtableOf(*messages_.front().destination, subtable);
   const Message truncate{messages_.front().bytes, &destination, kNoShard};
   if (std::optional<std::string> refusal = sink.Refusal(truncate))

@@ -3,6 +3,8 @@
 #include <random>
 #include <utility>
 
+#include "format/framing.h"
+
 namespace tailrace {
 namespace {
 
@@ -40,9 +42,9 @@ Job::Job(const Settings& all_settings, SinkType::Traits sink_traits, const FactB
                      : Decoder::Prediction::kShapesAndLooseRows) {
   feed.nesting = settings.limits.nesting;
   feed.facts = facts;
-  if (facts == nullptr) return;
-  feed.framing = Framing::kRecord;
-  feed.to_record = nullptr;
+  feed.hides = rules.hides;
+  if (facts != nullptr) feed.framing = Framing::kRecord;
+  ReadAsRecords(feed, /*keeps_spelling=*/writes(Framing::kKeyValue) && !rules.has_steps);
 }
 
 }  // namespace tailrace

@@ -37,8 +37,15 @@ struct Job {
   [[nodiscard]] const Format& sink_format() const {
     return converts_to != nullptr ? *converts_to : *feed.format;
   }
+  [[nodiscard]] bool writes(Framing framing) const {
+    return !sink.queue && settings.sink.framing == framing;
+  }
+  [[nodiscard]] bool sink_may_refuse() const {
+    return sink.queue || writes(Framing::kKeyValue) || settings.WritesCsv();
+  }
   [[nodiscard]] bool shows_shard() const {
-    return sink.names_shard || outlet.keyed || sink_format().has_shard;
+    return sink.names_shard || (outlet.keyed && !writes(Framing::kKeyValue)) ||
+           sink_format().has_shard;
   }
   // What ends a transaction may not be written, so another row must say so. Empty if none must.
   [[nodiscard]] std::string_view commit_mark() const {

@@ -6,6 +6,8 @@
 
 #include "format/connect.h"
 #include "format/derived_name.h"
+#include "format/kcat.h"
+#include "format/key_value.h"
 #include "format/mongodb.h"
 #include "format/parcel.h"
 #include "format/record.h"
@@ -165,8 +167,12 @@ Program PlanCache::Compile(const Recipe& recipe, Rendering rendering) {
   Encoding out(*recipe.layout, projection, rendering, format, job_.rules, tally_.removed_members);
   if (job_.sink.queue) {
     EncodeParcel(format, out);
+  } else if (job_.writes(Framing::kKeyValue)) {
+    key_value::Encode(format, out);
+  } else if (job_.writes(Framing::kKcat)) {
+    kcat::Encode(format, /*from_kcat=*/job_.feed.framing == Framing::kKcat, out);
   } else if (job_.outlet.keyed) {
-    EncodeRecord(format, out);
+    EncodeRecord(format, /*made=*/job_.feed.to_record != nullptr, out);
   } else {
     EncodeValue(format, out);
   }

@@ -59,8 +59,8 @@ void Sequencer::Accept(const Chunk& chunk) {
 
 // Nothing of a line is written until all of it is known to be good.
 bool Sequencer::SettleLine(std::span<const Note> notes) {
-  // A queue may refuse an earlier message, and history must not run ahead of that.
-  if (job_.sink.queue) Deliver(notes.front().first_message);
+  // The sink may refuse an earlier message, and history must not run ahead of that.
+  if (job_.sink_may_refuse()) Deliver(notes.front().first_message);
   return std::ranges::all_of(notes, [&](const Note& note) { return Settle(note); }) &&
          std::ranges::all_of(notes, [&](const Note& note) {
            if (note.kind == Kind::kMayOmit) return WriteWithPlaceholders(note);
@@ -214,7 +214,7 @@ void Sequencer::Deliver(uint32_t end) {
     if (until <= next_message_) return;
     Write(messages.first(until).subspan(std::exchange(next_message_, until)));
   };
-  for (uint32_t index = next_message_; job_.sink.queue && index < end;) {
+  for (uint32_t index = next_message_; job_.sink_may_refuse() && index < end;) {
     const Message& message = messages[index++];
     std::optional<std::string> refusal = sink_.Refusal(message);
     if (!refusal) continue;

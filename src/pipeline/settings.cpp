@@ -23,7 +23,29 @@ Field NamedChoice(const T*& target, const std::array<const T*, kCount>& all) {
 }
 
 Field FramingChoice(Framing& target) {
-  return config::Choice(target, {{"value", Framing::kValue}, {"record", Framing::kRecord}});
+  using enum Framing;
+  std::vector<std::pair<std::string_view, Framing>> choices;
+  for (const Framing each : {kValue, kKeyValue, kKcat, kRecord})
+    choices.emplace_back(NameOf(each), each);
+  return config::Choice(target, choices);
+}
+
+void DeclareDelimiter(std::string& target, config::Options& options) {
+  const auto read = [&target](const Node& node) {
+    target = node.Text();
+    if (target == "tab" || target == "\\t") target = "\t";
+    if (target.empty() || target.find_first_of("\r\n") != std::string::npos) {
+      Fail("it must not be empty or hold a line break");
+    }
+  };
+  options.Optional("delimiter", {"text", "tab", read},
+                   "What stands between the key and the value, with `framing: key_value`.");
+}
+
+void ValidateDelimiter(Framing framing, const config::Options& options) {
+  if (options.Given("delimiter") && framing != Framing::kKeyValue) {
+    options.Report("delimiter", "delimiter needs framing: key_value. CSV has a `separator`");
+  }
 }
 
 // A source or a sink, whose other keys depend on its `type`.
@@ -83,6 +105,7 @@ void SourceSettings::Declare(config::Options& options) {
   options.Optional(
       "framing", FramingChoice(feed.framing),
       "How a line of a file holds a message. On another kind of source, it is for `-i`.");
+  DeclareDelimiter(feed.delimiter, options);
   options.Optional("table", config::NonEmptyText(feed.table),
                    "The table of messages that do not name theirs. For `json`, it defaults to "
                    "`events`.");
@@ -106,6 +129,7 @@ void SourceSettings::Validate(const config::Options& options) {
     feed.format = &kFlattenedFormat;
   }
   ValidateCsv(*this, options);
+  ValidateDelimiter(feed.framing, options);
   if (!type->traits().database) return;
   if (feed.format != &kDebeziumFormat) {
     options.Report("format", fmt::format("a {} source writes the debezium format", kind->name));
@@ -137,6 +161,8 @@ void SinkSettings::Declare(config::Options& options) {
   options.Optional(
       "framing", FramingChoice(framing),
       "How a line of a file holds a message. On another kind of sink, it is for `-o`.");
+  DeclareDelimiter(delimiter, options);
+  csv.Declare(options);
   options.Optional("schemas", config::Flag(schemas),
                    "Has a `postgres` source write schema blocks and Debezium's default encodings.");
   options.Optional(
@@ -149,6 +175,7 @@ void SinkSettings::Declare(config::Options& options) {
 }
 
 void SinkSettings::Validate(const config::Options& options) const {
+  ValidateDelimiter(framing, options);
   if (op_column == table_column) options.Report("op_column", "it must differ from table_column");
 }
 
@@ -228,6 +255,7 @@ void Settings::Load(config::Document& document) {
   // What spans sections can be judged only once each of them is right.
   if (options.Read(root)) {
     ReportMismatches(options);
+    ReportCsvMismatches(options);
     for (const config::Rule& rule : document.rules()) {
       if (rule.plain && rule.subject == config::Rule::Subject::kTable)
         named_tables_.insert(rule.text);
@@ -285,6 +313,29 @@ void Settings::ReportMismatches(const config::Options& options) const {
   }
 }
 
+void Settings::ReportCsvMismatches(const config::Options& options) const {
+  if (!WritesCsv()) {
+    if (sink.csv != CsvStyle())
+      options.Report("sink", "columns, separator and formulas need format: csv");
+  } else if (sink.type->traits().queue) {
+    options.Report("sink", "only a file can hold CSV. Set format: json on the sink");
+  } else if (sink.framing != Framing::kValue) {
+    options.Report("sink",
+                   "CSV needs framing: value. For another framing, set format: json on the sink");
+  }
+}
+
+std::optional<LineStyle> Settings::SinkStyle() const {
+  LineStyle style{sink.framing, sink.delimiter};
+  if (WritesCsv()) {
+    style.csv = sink.csv;
+    if (sink.csv.separator == 0) style.csv->separator = source.type->traits().separator;
+  } else if (sink.framing == Framing::kValue || sink.framing == Framing::kRecord) {
+    return std::nullopt;
+  }
+  return style;
+}
+
 const Format* Settings::ConvertsTo() const {
   if (sink.version != 0) return sink.version == 1 ? &kWal2json1Format : &kWal2jsonFormat;
   const Format* from = source.feed.format;
@@ -297,9 +348,10 @@ const Format* Settings::ConvertsTo() const {
 void Settings::CheckNames(const SourceType::Traits& from, const SinkType::Traits& to) const {
   const bool recorded = source.feed.framing == Framing::kRecord && !from.frames;
   const std::string_view name = to.queue ? "topic" : "path";
-  if (to.names_topic && !recorded && !from.frames) {
+  if (to.names_topic && !recorded && !from.frames && source.feed.framing != Framing::kKcat) {
     Fail(
-        "the {} holds {{topic}}, but only Kafka, PostgreSQL and a file with framing: record have "
+        "the {} holds {{topic}}, but only Kafka, PostgreSQL and a file with framing: record or "
+        "kcat have "
         "topics",
         name);
   }

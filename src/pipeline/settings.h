@@ -15,6 +15,7 @@
 #include "format/placeholder.h"
 #include "kernels/json.h"
 #include "pipeline/metrics.h"
+#include "sink/line_style.h"
 #include "transform/chain.h"
 
 namespace tailrace {
@@ -45,6 +46,8 @@ struct SinkSettings : SinkChoice {
 
   const Format* format = nullptr;
   Framing framing = Framing::kValue;
+  std::string delimiter = "\t";
+  CsvStyle csv;
   bool schemas = false;
   OnTruncate on_truncate = OnTruncate::kStop;
   bool skips_statements = false;
@@ -122,14 +125,21 @@ struct Settings {
   // The format that the sink writes, or null if each message keeps its own.
   [[nodiscard]] const Format* ConvertsTo() const;
 
+  [[nodiscard]] bool WritesCsv() const {
+    return (sink.format != nullptr ? sink.format : source.feed.format) == &kCsvFormat;
+  }
+  // Nothing if the workers' lines are what a file is to hold.
+  [[nodiscard]] std::optional<LineStyle> SinkStyle() const;
+
   [[nodiscard]] Outlet OutletOf(const SinkType::Traits& to) const {
-    return {.keyed = to.queue || sink.framing == Framing::kRecord,
+    return {.keyed = to.queue || sink.framing != Framing::kValue,
             .merges_shards = to.queue && !to.names_shard,
             .whole_rows = ConvertsTo() != nullptr};
   }
 
  private:
   void ReportMismatches(const config::Options& options) const;
+  void ReportCsvMismatches(const config::Options& options) const;
 
   std::set<std::string> named_tables_;
 };

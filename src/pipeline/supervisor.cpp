@@ -29,6 +29,7 @@ Crew CrewFor(const Settings& settings, const RunOptions& options) {
 
 Syntax SyntaxOf(const Feed& feed) {
   if (feed.format == &kCsvFormat) return Syntax::kCsv;
+  if (feed.framing == Framing::kKeyValue) return Syntax::kLines;
   const bool is_bare = feed.framing == Framing::kValue;
   return is_bare && feed.format->message_is_array ? Syntax::kJsonArrays : Syntax::kJson;
 }
@@ -60,6 +61,7 @@ Supervisor::Supervisor(const config::Document& document, const Settings& setting
       monitor_(options.on_log),
       runtime_{stop, monitor_, std::chrono::seconds(settings.limits.drain_seconds)},
       scoreboard_(document, settings.chain),
+      style_(settings.SinkStyle()),
       policy_(options.skip, monitor_, scoreboard_) {
   if (options.snapshot) snapshot_ = {options.snapshot->empty(), *options.snapshot};
   if (wiring_.has_state()) state_.emplace(settings.state, settings.source.kind->name);
@@ -176,11 +178,12 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
                      }) > 0;
     state_->lengths().CutBack(options_.accept_changes, monitor_);
   }
-  const SinkContext context{runtime_,      state_ ? state_->path() : std::filesystem::path(),
-                            taken,         settings_.limits.open_files,
-                            keeps_content, state_ ? &state_->lengths() : nullptr};
+  SinkContext context{runtime_,      state_ ? state_->path() : std::filesystem::path(),
+                      taken,         settings_.limits.open_files,
+                      keeps_content, state_ ? &state_->lengths() : nullptr};
   SinkContext letter_context = context;
   letter_context.for_dead_letters = true;
+  if (style_) context.style = &*style_;
   const std::unique_ptr<Sink> sink = Open(wiring_.sink(), context, kSink);
   std::unique_ptr<Sink> letter_sink;
   ErrorPolicy::DeadLetters letters{.keep_raw = settings_.on_error.keep_raw.value_or(true)};

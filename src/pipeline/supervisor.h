@@ -44,6 +44,7 @@ class Supervisor {
   Monitor monitor_;
   Runtime runtime_;
   Scoreboard scoreboard_;
+  std::optional<LineStyle> style_;
   ErrorPolicy policy_;
   std::optional<StateFolder> state_;
   SnapshotRequest snapshot_;  // Until a checkpoint holds it.

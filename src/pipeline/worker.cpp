@@ -8,6 +8,9 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/lines.h"
+#include "format/framing.h"
+#include "format/guess.h"
 #include "json/node.h"
 
 namespace tailrace {
@@ -92,17 +95,16 @@ void Worker::Decode() {
   events_.clear();
   folded_.clear();
   Decoder& decoder = cache_->decoder();
+  std::string_view rest = chunk_->input.text;
+  uint32_t rest_line = 0;
   for (decoder.Start(chunk_->input.text, workspace_.arena); !decoder.done(); ++chunk_->lines) {
     try {
       for (const Decoded& message : decoder.Next()) AddEvent(message);
       continue;
-    } catch (const json::Unfinished& error) {
-      AddBadLine(decoder.done() && chunk_->input.unterminated
-                     ? "the last line is cut off in the middle of a message. Copy the input again, "
-                       "or remove that line"
-                     : error.what());
     } catch (const Error& error) {
-      AddBadLine(error.what());
+      rest.remove_prefix(
+          StartOfLine(rest, chunk_->lines - std::exchange(rest_line, chunk_->lines)));
+      AddBadLine(Explain(rest, error));
     }
     if (!job_.past_errors) break;
   }
@@ -119,6 +121,23 @@ inline void Worker::AddEvent(Decoded message) {
   if (cached == nullptr) return;
   if (cached->events++ == 0) plans_.push_back(cached);
   if (recipe.reader) cached->rows += recipe.reader->rows();
+}
+
+std::string Worker::Explain(std::string_view rest, const Error& error) const {
+  const std::string_view line = rest.substr(0, rest.find('\n') + 1);
+  std::string cause = error.what();
+  // A CSV file's source has made the line, and knows what is wrong with it.
+  if (line.size() - 1 > job_.settings.limits.message_bytes || job_.feed.format == &kCsvFormat) {
+    return cause;
+  }
+  if (dynamic_cast<const json::Unfinished*>(&error) != nullptr && line.size() == rest.size() &&
+      chunk_->input.unterminated) {
+    return "the last line is cut off in the middle of a message. Copy the input again, or remove "
+           "that line";
+  }
+  cause = FlawOfLine(line, job_.feed).value_or(cause);
+  const std::string hint = HintFor(line, job_.feed);
+  return hint.empty() ? cause : cause + ".\n  " + hint;
 }
 
 void Worker::AddBadLine(std::string cause) {

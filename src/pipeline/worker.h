@@ -40,6 +40,8 @@ class Worker {
 
   void Decode();
   void AddEvent(Decoded message);
+  // Why the line at the start of `rest` could not be decoded.
+  [[nodiscard]] std::string Explain(std::string_view rest, const Error& error) const;
   void AddBadLine(std::string cause);
   void LoadBatches();
   void RunSteps();

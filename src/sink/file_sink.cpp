@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "sink/line_style.h"
 
 namespace tailrace {
 namespace {
@@ -27,7 +28,7 @@ size_t SpareDescriptors() {
 FileSink::FileSink(PathTemplate path, const SinkContext& context)
     : path_(std::move(path)),
       taken_(context.taken),
-      mode_{context.keeps_content, context.lengths},
+      mode_{context.keeps_content, context.lengths, context.style != nullptr && context.style->csv},
       most_open_(std::min(context.open_files, SpareDescriptors())),
       by_shard_(path_.name().Has(NameTemplate::Name::kShard)) {
   if (!path_.name().is_fixed()) return;

@@ -25,6 +25,13 @@ class FileSink final : public Sink {
   void Sync() override;
   void Close(bool complete) override;
 
+  // The file that the message goes to, which has been opened. It lasts as long as the sink.
+  [[nodiscard]] OutputFile& FileOf(const Message& message) {
+    return (only_ != nullptr ? *only_ : TargetOf(message)).file;
+  }
+  // Null unless the path is fixed.
+  [[nodiscard]] OutputFile* only_file() const { return only_ != nullptr ? &only_->file : nullptr; }
+
  private:
   struct Target {
     OutputFile file;

@@ -2,7 +2,8 @@
 
 #include "base/fail.h"
 #include "config/fields.h"
-#include "sink/file_sink.h"
+#include "sink/line_style.h"
+#include "sink/rewriting_sink.h"
 
 namespace tailrace {
 namespace {
@@ -40,7 +41,10 @@ class FileType final : public SinkType {
   }
 
   [[nodiscard]] std::unique_ptr<Sink> Open(const SinkContext& context) const override {
-    return std::make_unique<FileSink>(path_, context);
+    auto files = std::make_unique<FileSink>(path_, context);
+    if (context.style == nullptr) return files;
+    if (context.style->csv) return CsvSink(std::move(files), *context.style);
+    return FramingSink(std::move(files), *context.style);
   }
 
  private:

@@ -8,6 +8,29 @@
 #include "base/fail.h"
 
 namespace tailrace {
+namespace {
+
+constexpr size_t kBlockSize = size_t{16} << 10;
+
+// Finds where lines end, in text that comes in pieces from the start of one.
+struct QuotedLines {
+  uint64_t seen = 0;
+  uint64_t first_end = 0;
+  uint64_t last_end = 0;
+  bool quoted = false;
+
+  void Add(std::string_view text) {
+    for (const char c : text) {
+      ++seen;
+      quoted ^= c == '"';
+      if (c != '\n' || quoted) continue;
+      if (first_end == 0) first_end = seen;
+      last_end = seen;
+    }
+  }
+};
+
+}  // namespace
 
 void OutputFile::Open(TakenFiles& taken) {
   const bool creates = !opened_before_ && !is_standard() && ::access(path_.c_str(), F_OK) != 0;
@@ -42,7 +65,9 @@ void OutputFile::Open(TakenFiles& taken) {
 // Decides what becomes of the content that a regular file has.
 void OutputFile::Adopt(uint64_t size) {
   name_is_synced_ = false;
-  const uint64_t kept = mode_.appends || rotated_ ? WholeLines(size) : 0;
+  uint64_t kept = mode_.appends || rotated_ ? WholeLines(size) : 0;
+  if (mode_.quotes_lines && kept > 0 && kept < size) kept = WholeQuotedLines(/*only_first=*/false);
+  is_empty_ = kept == 0;
   if (std::exchange(rotated_, false) && synced_length_ != nullptr) {
     *synced_length_ = kept;
     mode_.lengths->on_rotation();
@@ -51,6 +76,7 @@ void OutputFile::Adopt(uint64_t size) {
     synced_length_ = &entry->second;
     if (!is_new) {
       synced_size_ = size;
+      is_empty_ = size == 0;
       return;
     }
     mode_.lengths->on_new_file(entry->first, kept);
@@ -63,7 +89,7 @@ void OutputFile::Adopt(uint64_t size) {
 // A run that was killed may have left part of a line.
 uint64_t OutputFile::WholeLines(uint64_t size) const {
   const File reader(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string block(size_t{16} << 10, '\0');
+  std::string block(kBlockSize, '\0');
   while (size > 0) {
     const size_t count = std::min<uint64_t>(size, block.size());
     size -= count;
@@ -75,14 +101,47 @@ uint64_t OutputFile::WholeLines(uint64_t size) const {
   return 0;
 }
 
+// Only the start of the file tells whether a byte lies between quotes.
+uint64_t OutputFile::WholeQuotedLines(bool only_first) const {
+  const File reader(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string block(kBlockSize, '\0');
+  QuotedLines lines;
+  while (!only_first || lines.first_end == 0) {
+    const ssize_t count = ::read(reader.descriptor(), block.data(), block.size());
+    if (count < 0) FailWrite("it cannot be read");
+    if (count == 0) return lines.last_end;
+    lines.Add({block.data(), static_cast<size_t>(count)});
+  }
+  return lines.first_end;
+}
+
+std::string OutputFile::FirstRecord() const {
+  if (is_stream() || is_empty_) return {};
+  std::string line(WholeQuotedLines(/*only_first=*/true), '\0');
+  const File reader(::open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  if (line.empty() || ::read(reader.descriptor(), line.data(), line.size()) != std::ssize(line)) {
+    FailWrite("its first line cannot be read");
+  }
+  return line;
+}
+
 void OutputFile::Cut(uint64_t size) const {
   if (::ftruncate(file_.descriptor(), static_cast<off_t>(size)) != 0) FailWrite(SystemCause());
 }
 
 void OutputFile::Write(std::string_view lines) {
   if (std::exchange(holds_old_content_, false)) Cut(0);
+  if (is_empty_) WriteWhole(header_);
+  WriteWhole(lines);
+}
+
+void OutputFile::WriteWhole(std::string_view lines) {
+  if (lines.empty()) return;
   const size_t done = file_.Write(lines);
-  if (done == lines.size()) return;
+  if (done == lines.size()) {
+    is_empty_ = false;
+    return;
+  }
   const std::string cause =
       errno == EPIPE ? "the reader closed the pipe (broken pipe)" : SystemCause();
   RemoveTornLine(lines.substr(0, done));
@@ -111,7 +170,10 @@ void OutputFile::NoticeRotation() {
 }
 
 void OutputFile::RemoveTornLine(std::string_view written) const {
-  const auto torn = static_cast<off_t>(written.size() - (written.rfind('\n') + 1));
+  QuotedLines lines;
+  if (mode_.quotes_lines) lines.Add(written);
+  const size_t whole = mode_.quotes_lines ? lines.last_end : written.rfind('\n') + 1;
+  const auto torn = static_cast<off_t>(written.size() - whole);
   const off_t end = ::lseek(file_.descriptor(), 0, SEEK_CUR);
   // Only a regular file can be cut, and the failed write is the error to report.
   if (torn > 0 && end >= torn && ::ftruncate(file_.descriptor(), end - torn) == 0) {

@@ -21,6 +21,7 @@ class OutputFile {
   struct Mode {
     bool appends;
     FileLengths* lengths;  // May be null. A file that it lists is always appended to.
+    bool quotes_lines;     // As in CSV, a line feed between quotes does not end a line.
   };
 
   OutputFile(std::filesystem::path path, Mode mode) : path_(std::move(path)), mode_(mode) {}
@@ -28,6 +29,17 @@ class OutputFile {
   // Opens it, for the first time or again after Close. Throws if that fails or the file is taken.
   void Open(TakenFiles& taken);
   [[nodiscard]] bool is_open() const { return file_.is_open(); }
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  // These four are for a file that has been opened.
+  // What went into a stream cannot be read back.
+  [[nodiscard]] bool is_stream() const { return !identity_; }
+  [[nodiscard]] bool is_empty() const { return is_empty_; }
+  // The first line of the content that is kept, with its line feed, or nothing.
+  [[nodiscard]] std::string FirstRecord() const;
+  // It is written first whenever the file is empty, and so again after a rotation.
+  void SetHeader(std::string header) { header_ = std::move(header); }
 
   // `lines` are whole. With none, it only empties what the file held before.
   void Write(std::string_view lines);
@@ -42,13 +54,17 @@ class OutputFile {
   [[nodiscard]] bool is_synced() const { return mode_.appends || mode_.lengths != nullptr; }
   void Adopt(uint64_t size);
   [[nodiscard]] uint64_t WholeLines(uint64_t size) const;
+  [[nodiscard]] uint64_t WholeQuotedLines(bool only_first) const;
   void Cut(uint64_t size) const;
   [[noreturn]] void FailWrite(std::string_view cause) const;
+  void WriteWhole(std::string_view lines);
   void RemoveTornLine(std::string_view written) const;
 
   std::filesystem::path path_;
   Mode mode_;
   File file_;
+  std::string header_;
+  bool is_empty_ = true;
   uint64_t* synced_length_ = nullptr;
   bool opened_before_ = false;
   bool holds_old_content_ = false;

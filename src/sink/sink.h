@@ -48,8 +48,8 @@ class Sink {
   // Delivers everything, but for an open transaction. `complete` is false after an error.
   virtual void Close(bool complete) = 0;
 
-  // Why a queue cannot take the message, as when it is too large. It is asked of each one before it
-  // is written, and so must be quick. A refused message is a bad one.
+  // Why it cannot take the message, as when it is too large. A queue, CSV and `key_value` are asked
+  // of each one before it is written, so this must be quick. A refused message is a bad one.
   [[nodiscard]] virtual std::optional<std::string> Refusal(const Message& /*message*/) {
     return std::nullopt;
   }

@@ -12,6 +12,8 @@
 
 namespace tailrace {
 
+struct LineStyle;
+
 // What a sink is opened with. It outlives the sink.
 struct SinkContext {
   const Runtime& runtime;
@@ -22,6 +24,7 @@ struct SinkContext {
   size_t open_files;
   bool keeps_content;              // The source cannot give it again, so a file is appended to.
   FileLengths* lengths = nullptr;  // If they are saved with each checkpoint.
+  LineStyle* style = nullptr;      // Null if messages are lines as they are.
 
   bool for_dead_letters = false;
 };

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/fail.h"
+#include "format/guess.h"
 #include "json/strings.h"
 #include "kernels/json_utf8.h"
 
@@ -77,7 +78,10 @@ CsvHeader::CsvHeader(std::string_view record, Dialect dialect, size_t limit)
   }
   if (!kernels::IsUtf8(record)) throw Error(EncodingFlaw());
   if (record.starts_with("{\"") || record.starts_with("[{") || record == "{" || record == "[") {
-    Fail("this looks like JSON, not CSV. Check source.format");
+    const Buffer line(std::string(record) + '\n');
+    const std::string hint = HintFor(line.view(), {.format = &kCsvFormat});
+    Fail("this looks like JSON, not CSV. Check source.format{}{}", hint.empty() ? "" : ".\n  ",
+         hint);
   }
   CheckSeparator(record);
   std::vector<size_t> ends;

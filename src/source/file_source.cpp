@@ -11,15 +11,6 @@
 namespace tailrace {
 namespace {
 
-char ReadSeparator(const config::Node& node) {
-  const std::string text = node.Text();
-  if (text == "tab" || text == "\\t") return '\t';
-  if (text.size() != 1 || !MaySeparate(text.front())) {
-    Fail("expected `tab`, or one ASCII character that is no quote, backslash or line end");
-  }
-  return text.front();
-}
-
 std::string ReadEncoding(const config::Node& node) {
   std::string name = node.Text();
   if (EqualIgnoringCase(name, "UTF-8") || EqualIgnoringCase(name, "UTF8")) return {};
@@ -130,6 +121,15 @@ class FileType final : public SourceType {
 };
 
 }  // namespace
+
+char ReadSeparator(const config::Node& node) {
+  const std::string text = node.Text();
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text.size() != 1 || !MaySeparate(text.front())) {
+    Fail("expected `tab`, or one ASCII character that is no quote, backslash or line end");
+  }
+  return text.front();
+}
 
 extern const SourceKind kFileSource = {
     "file", "Reads files or pipes, compressed or not. See [Files](files.md).",

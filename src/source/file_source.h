@@ -12,4 +12,7 @@ namespace tailrace {
 [[nodiscard]] std::unique_ptr<SourceType> FileSourceAt(std::vector<std::string> paths,
                                                        const SourceType& own);
 
+// Reads the option that gives the separator of CSV.
+[[nodiscard]] char ReadSeparator(const config::Node& node);
+
 }  // namespace tailrace

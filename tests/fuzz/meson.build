@@ -3,6 +3,7 @@ fuzz_targets = {
   'csv': [],
   'cutter': [],
   'filter': [],
+  'framings': [],
   'json': [],
   'messages': ['kafka'],
   'paths': [],

@@ -44,7 +44,7 @@ void CheckKafkaMessage(std::string_view rest) {
   rd_kafka_message_set_headers(&message, headers.get());
 
   Buffer out;
-  const size_t value_start = kafka::RecordWriter().Write(R"({"offset":)", message, out);
+  const size_t value_start = kafka::RecordWriter::Write(R"({"offset":)", message, out);
   Require(std::ranges::count(out.view(), '\n') == 1, "a message is one line");
   if (kafka::RecordWriter::Flaw(out.view(), value_start)) return;
   json::Object record;

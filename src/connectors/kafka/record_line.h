@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/arena.h"
 #include "base/buffer.h"
 #include "connectors/kafka/handles.h"
 #include "service/position.h"
@@ -19,19 +18,10 @@ class RecordWriter {
   [[nodiscard]] static std::string Opening(const Partition& partition);
 
   // Returns where in `out` the value starts. It is copied unchecked, for the workers to validate.
-  size_t Write(std::string_view opening, const rd_kafka_message_t& message, Buffer& out);
+  static size_t Write(std::string_view opening, const rd_kafka_message_t& message, Buffer& out);
 
   // Why the line whose value starts at `value_start` is not JSON, if the message is to blame.
   [[nodiscard]] static std::optional<std::string> Flaw(std::string_view text, size_t value_start);
-
- private:
-  void WriteHeaders(const rd_kafka_message_t& message, Buffer& out);
-  void WriteKey(std::string_view key, Buffer& out);
-  void WriteText(std::string_view text, Buffer& out);
-  void WriteBase64(std::string_view bytes, Buffer& out);
-
-  std::string escaped_;
-  Arena arena_;
 };
 
 }  // namespace tailrace::kafka

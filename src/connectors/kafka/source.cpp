@@ -174,7 +174,8 @@ class KafkaSource final : public Source {
       latest_timestamp_ = rd_kafka_message_timestamp(&message, nullptr);
     }
     lane->read = message.offset + 1;
-    piece.lines.push_back({{lane, message.offset}, writer_.Write(lane->opening, message, out)});
+    piece.lines.push_back(
+        {{lane, message.offset}, RecordWriter::Write(lane->opening, message, out)});
   }
 
   void Tick() {
@@ -232,7 +233,6 @@ class KafkaSource final : public Source {
   // For the thread that claims.
   Phase phase_ = Phase::kStarting;
   std::exception_ptr failure_;
-  RecordWriter writer_;
   size_t usual_lines_ = 0;
   int64_t latest_timestamp_ = 0;
   Clock::time_point next_tick_;

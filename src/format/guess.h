@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "format/describe.h"
+#include "json/node.h"
+
+// Tells formats and framings apart by the names that their producers write. It only ever explains
+// or refuses: nothing is read on a guess.
+
+namespace tailrace {
+
+// For a line that failed: a sentence that names the `format` and `framing` it seems to be in, or
+// nothing if those are the feed's. The line is padded and ends with a line feed.
+[[nodiscard]] std::string HintFor(std::string_view line, const Feed& feed);
+
+// The member in which a change message, a record or a line of kcat's holds its rows, or nothing
+// for any other value.
+[[nodiscard]] std::string_view MemberWithRows(const json::Node& value);
+
+// Throws if a flat row is really such a value, where no rule for hiding would find its columns.
+void RefuseEnvelopeAsRow(const Layout& layout, const json::Node& row);
+
+}  // namespace tailrace

@@ -52,6 +52,7 @@ std::string_view KindOfValue(const Cell& cell) {
 }
 
 Comparison::Operand PrepareNumber(const Cell& cell, Type type, Arena& arena) {
+  type.spelling = Type::Spelling::kConnect;  // The one under which any other text is an error.
   const std::string_view text = ValueText(cell, type, arena);
   if (!IsDigit(text.back())) {
     const double value = ParseNonFinite(text).value_or(0);

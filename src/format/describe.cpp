@@ -14,10 +14,13 @@ namespace {
 
 using Coverage = Schema::Coverage;
 
-// A key's schema name or a topic, which Debezium makes as `prefix.schema.table`.
+// A schema's name or a topic, which Debezium makes as `prefix.schema.table`.
 std::string DerivedName(const Layout& layout, const connect::Wrapped& key) {
   const std::string name = json::Object(key.schema)["name"].Text();
-  return name.ends_with(".Key") ? name.substr(0, name.rfind('.')) : layout.topic;
+  if (name.ends_with(".Key")) return name.substr(0, name.rfind('.'));
+  const std::string row =
+      layout.topic.empty() ? json::Object(layout.row_schema)["name"].Text() : "";
+  return row.ends_with(".Value") ? row.substr(0, row.rfind('.')) : layout.topic;
 }
 
 void NameTable(Layout& layout, const Change& change, const connect::Wrapped& key,
@@ -222,7 +225,7 @@ class TableDescriber {
     const bool was_sent = change_.before.node().has_value();
     layout_.old_row_omits_nulls =
         was_sent && (lack == Lack::kNull || (lack == Lack::kNullIfFull && full));
-    layout_.new_row_omits_nulls = schema_.coverage == Coverage::kSparse || lack == Lack::kUnchanged;
+    layout_.new_row_omits_nulls = layout_.is_sparse() || lack == Lack::kUnchanged;
     if (lack != Lack::kUnchanged || !(was_sent || full)) return;
     for (Layout::Slots& slots : layout_.slots) {
       if (slots.before == 0) slots.before = slots.after;

@@ -161,7 +161,7 @@ bool Encoding::ShowsWholeOldRow() const {
 bool Encoding::MayKnow(ColumnIndex column) const {
   const Layout::Slots& slots = layout_.slots[column];
   return slots.after != 0 || slots.key != 0 || (slots.before != 0 && layout_.HoldsOld(column)) ||
-         layout_.schema.coverage == Schema::Coverage::kSparse;
+         layout_.is_sparse();
 }
 
 // An update that is written anew has the columns that it left out too, or must fail for them.

@@ -29,7 +29,7 @@ ImageReader::ImageReader(const Layout& layout, const Projection& projection,
       has_old_(HasOldRow(layout.operation)),
       has_new_(HasNewRow(layout.operation)) {
   // In an update that lists neither value, the column may as well be an unchanged one.
-  const bool sparse = layout.schema.coverage == Schema::Coverage::kSparse;
+  const bool sparse = layout.is_sparse();
   const bool old_is_null = layout.old_row_omits_nulls && (sparse || !has_new_);
   std::ranges::fill(sources_, Source{.old_lack_is_null = old_is_null, .new_lack_is_null = sparse});
   const bool has_before = std::ranges::any_of(layout.slots, &Layout::Slots::before);

@@ -195,6 +195,10 @@ struct Layout {
   }
   [[nodiscard]] bool HoldsWholeOldRow() const;
 
+  // Whether a new row is NULL in every column that it lacks.
+  [[nodiscard]] bool is_sparse() const {
+    return schema.coverage == Schema::Coverage::kSparse && !lacks_document;
+  }
   [[nodiscard]] bool has_table() const { return operation < Operation::kMarker; }
 };
 

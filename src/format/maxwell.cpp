@@ -206,9 +206,11 @@ class Editor {
         message_(out.layout().value),
         is_delete_(out.operation() == Operation::kDelete),
         created_(out.operation() != out.layout().operation),
-        // Only the last event of a change may end the transaction.
-        keeps_commit_(message_["commit"].raw == "true" ? !(created_ && is_delete_)
-                                                       : !out.rules().has_steps),
+        // A delete may be one of several events, and only the last may end the transaction.
+        keeps_commit_(message_["commit"].raw == "true"
+                          ? !is_delete_ ||
+                                !(created_ || out.projection().split || out.projection().shards > 0)
+                          : !out.rules().has_steps),
         keeps_key_(!out.projection().key_replaced && !out.projection().hides_values &&
                    !(created_ && is_delete_) &&
                    std::ranges::none_of(out.projection().columns, &Projection::Output::rewritten)) {

@@ -53,7 +53,7 @@ void DescribeChanges(const json::Object& changes, Change& change, Layout& layout
   if (has_document || !HasNewRow(change.operation)) return;
   if (!changes.node().is_object()) Fail("the change has neither a document nor its updated fields");
   change.after = {updated.node(), std::move(fields)};
-  change.coverage = Coverage::kPartial;
+  change.coverage = Coverage::kSparse;
   layout.lacks_document = true;
 }
 

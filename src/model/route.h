@@ -20,6 +20,8 @@ inline constexpr uint32_t kEveryShard = kNoShard - 1;
 // number go. JSON never holds them, and the ordered stage fills them in.
 inline constexpr char kEverySubtableMark = '\x01';
 inline constexpr char kEveryShardMark = '\x02';
+// Where the last copy says that it ends its transaction, if it does.
+inline constexpr char kCommitMark = '\x03';
 
 // Where one row image belongs. Its key is in the key columns.
 struct Route {

@@ -64,6 +64,8 @@ std::string_view NumberText(const Cell& cell, Type type, Arena& arena) {
   if (type.kind == Kind::kDecimal) return DecimalText(Bytes(text, type, arena), type.scale, arena);
   if (IsNumeral(text)) return text;
   const std::optional<double> non_finite = ParseNonFinite(text);
+  // Canal's types come from a table's present definition, which an older row need not fit.
+  if (!non_finite && type.spelling == Spelling::kMysql) return text;
   if (!non_finite) Misfit(type, "; for Connect's base64, declare it as decimal(p,s)");
   return FloatText(*non_finite, arena);
 }

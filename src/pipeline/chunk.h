@@ -30,8 +30,9 @@ struct Note {
     kTombstoneName,  // `value` is 1 if the tombstone's table is in doubt.
     kUnplaced,       // A tombstone lacks a column that a step needs.
     kMustBeWhole,    // Its row is written as whole, though its message may have left columns out.
-    kCommit,         // A transaction ends, and the chunk has written no row yet.
-    // The rest say how the event's own messages are written.
+
+    // The rest say how messages are written, once the line is known to be good.
+    kCommit,            // A transaction ends, and its last row is one that the ordered stage holds.
     kMayOmit,           // Columns that it left out get placeholders, at the offset `value`.
     kDeleteEverywhere,  // The event's messages have marks for the shard, and for the subtable if
                         // their table is `name` itself.

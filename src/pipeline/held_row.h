@@ -13,10 +13,11 @@ namespace tailrace {
 // A message with text put in at an offset, and the bytes that it needs.
 class PatchedMessage {
  public:
-  PatchedMessage(const Message& message, size_t at, std::string_view text) : message_(message) {
+  PatchedMessage(const Message& message, size_t at, std::string_view text, size_t replaced = 0)
+      : message_(message) {
     bytes_.Append(message.bytes.substr(0, at));
     bytes_.Append(text);
-    bytes_.Append(message.bytes.substr(at));
+    bytes_.Append(message.bytes.substr(at + replaced));
     message_.bytes = bytes_.view();
   }
 

@@ -63,6 +63,7 @@ bool Sequencer::SettleLine(std::span<const Note> notes) {
   if (job_.sink_may_refuse()) Deliver(notes.front().first_message);
   return std::ranges::all_of(notes, [&](const Note& note) { return Settle(note); }) &&
          std::ranges::all_of(notes, [&](const Note& note) {
+           if (note.kind == Kind::kCommit) held_row_.Release(job_.commit_mark());
            if (note.kind == Kind::kMayOmit) return WriteWithPlaceholders(note);
            return note.kind < Kind::kMayOmit || WriteEverywhere(note);
          });
@@ -122,14 +123,13 @@ bool Sequencer::Judge(const Note& note) {
     case Kind::kMustBeWhole:
       ledger_.RequireWhole(*note.plan);
       break;
-    case Kind::kCommit:
-      held_row_.Release(job_.commit_mark());
-      break;
+
     case Kind::kTruncate:
     case Kind::kDeleteEverywhere:
       if (const std::string obstacle = BroadcastOf(note).obstacle(); !obstacle.empty())
         throw Error(obstacle);
       break;
+    case Kind::kCommit:
     case Kind::kMayOmit:
       break;
   }
@@ -190,7 +190,13 @@ bool Sequencer::WriteCopy(const Note& note, const Message& copy) {
     Reject(PlaceOf(note), std::move(*refusal), /*must_stop=*/false);
     return false;
   }
-  Write({&copy, 1});
+  const size_t gap =
+      job_.commit_mark().empty() ? std::string_view::npos : copy.bytes.find(kCommitMark);
+  if (gap == std::string_view::npos) {
+    Write({&copy, 1});
+  } else {
+    Hold(PatchedMessage(copy, gap, "", 1).message(), gap);
+  }
   return true;
 }
 
@@ -202,8 +208,12 @@ void Sequencer::HoldOpenRow() {
   if (next_message_ > last || (partition != nullptr && partition->has_siblings)) return;
   Deliver(last);
   if (next_message_ > last || sink_.Refusal(message)) return;
-  held_row_.Hold(message, chunk_->open_gap);
+  Hold(message, chunk_->open_gap);
   ++next_message_;
+}
+
+void Sequencer::Hold(const Message& message, size_t gap) {
+  held_row_.Hold(message, gap);
   ++progress_.events_out;
   progress_.bytes_out += message.bytes.size();
 }

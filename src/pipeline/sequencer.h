@@ -59,6 +59,7 @@ class Sequencer {
 
   void Admit(const Note& note);
   void HoldOpenRow();
+  void Hold(const Message& message, size_t gap);
   [[nodiscard]] Broadcast BroadcastOf(const Note& note) const;
   // Writes the chunk's messages before `end`.
   void Deliver(uint32_t end);

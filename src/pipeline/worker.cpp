@@ -175,7 +175,7 @@ void Worker::RunSteps() {
 }
 
 void Worker::Encode() {
-  gap_ = {};
+  gap_ = {.in_ordered_stage = true};
   for (std::span<const Event> rest = events_; !rest.empty();) {
     size_t count = 1;
     while (count < rest.size() && rest[count].line == rest.front().line) ++count;
@@ -250,12 +250,15 @@ void Worker::JoinRows(Writer::Mark start, size_t first_note) {
 // The mark goes on the latest row that was written, which may be an earlier line's.
 void Worker::EndTransaction(const Event& event) {
   if (event.recipe->layout->provenance.transaction_goes_on) return;
-  if (chunk_->messages.empty()) AddNote(Note::Kind::kCommit, event);
-  const Gap gap = std::exchange(gap_, {});
-  if (gap.program == nullptr) return;
-  writer_.Fill(gap.first_span + gap.program->gap, commit_mark_.view());
+  if (gap_.in_ordered_stage) AddNote(Note::Kind::kCommit, event);
+  if (gap_.program != nullptr) FillGap(commit_mark_.view());
+  gap_ = {};
+}
+
+void Worker::FillGap(std::string_view text) {
+  writer_.Fill(gap_.first_span + gap_.program->gap, text);
   std::string_view& bytes = chunk_->messages.back().bytes;
-  bytes = {bytes.data(), bytes.size() + commit_mark_.size()};
+  bytes = {bytes.data(), bytes.size() + text.size()};
 }
 
 size_t Worker::OffsetOfGap() {
@@ -416,6 +419,10 @@ inline void Worker::Write(const Event& event, Rendering rendering, const Route& 
   message = {
       {input, writer_.mark().bytes - start.bytes}, &recipe.destination, route.shard, event.line};
   gap_ = {start.spans, program.gap != Program::kNoGap ? &program : nullptr};
+  if (gap_.program != nullptr && commit_mark_.size() > 0 && route.everywhere()) {
+    FillGap(workspace_.arena.Copy({&kCommitMark, 1}));
+    gap_ = {.in_ordered_stage = true};
+  }
   if (joins_rows_) {
     joiner_.Add(program, start.spans, StandsAlone(recipe, route));
   }

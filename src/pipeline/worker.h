@@ -36,6 +36,7 @@ class Worker {
   struct Gap {
     size_t first_span = 0;
     const Program* program = nullptr;
+    bool in_ordered_stage = false;  // Which has the latest message, or will make it.
   };
 
   void Decode();
@@ -58,6 +59,7 @@ class Worker {
   [[nodiscard]] bool StandsAlone(const Recipe& recipe, const Route& route) const;
   void NoteOmissions(const Event& event, const Outcome& outcome);
   [[nodiscard]] size_t OffsetOfGap();
+  void FillGap(std::string_view text);
   void EncodeTableEvent(const Event& event);
   void NoteSightings(const Event& event);
   void NoteKey(const Event& event);

@@ -128,6 +128,20 @@ void RefuseOtherKey(const Plan& plan, const Ledger::Table& table) {
   }
 }
 
+// Other steps than the last run's may open a table's documents, or cease to. Its key then has
+// another name and text.
+void NoticeOpenedDocuments(const Plan& plan, Ledger::Table& table) {
+  const bool was_opaque = table.schema.coverage == Coverage::kOpaque;
+  if (!table.proven || was_opaque == (plan.schema.coverage == Coverage::kOpaque)) return;
+  if (!table.placing.empty() && table.placing != plan.placing) {
+    FailPlacing(plan, table,
+                "Start again from a new snapshot, with `columns: [_id]` on the shard step, or add "
+                "--accept-changes");
+  }
+  table.proven = false;
+  table.fingerprint.reset();
+}
+
 void Remember(const Plan& plan, Ledger::Table& table) {
   if (table.fingerprint && !plan.schema.insert_only && plan.placing != table.placing) {
     FailPlacing(plan, table, "Start again from a new snapshot, or route by columns that stay");
@@ -209,16 +223,15 @@ void Ledger::Admit(const Plan& plan) {
       coverage == Coverage::kNoRow || plan.dropped_by != kNoStep || !plan.problems.empty()) {
     return;
   }
+  NoticeOpenedDocuments(plan, table);
   if (!table.proven && plan.unproven) throw Error(chain_.Describe(*plan.unproven));
   if (coverage == Coverage::kSparse) {
     // Rows of any shape may follow, so there is nothing more to learn.
     if (!std::exchange(table.proven, true)) Keep(plan, table);
+table.placing = plan.placing;
   } else {
     RefuseOtherKey(plan, table);
-    // Fields come and go in a document's updates.
-    const bool of_document =
-        coverage == Coverage::kPartial && table.schema.coverage == Coverage::kSparse;
-    if (!of_document) RefuseLikelyRename(plan, table);
+    RefuseLikelyRename(plan, table);
     if (plan.schema.from_catalog && !table.proven) RefuseLikelyRenameSinceOtherNames(plan);
     if (coverage != Coverage::kPartial) {
       Remember(plan, table);
@@ -278,7 +291,10 @@ void Ledger::Restore(const Plan& plan, const std::vector<std::string>& subtables
     Keep(plan, table);
     table.proven = false;
   }
-  if (is_new && placed_anew) table.fingerprint.reset();
+  if (is_new && placed_anew) {
+table.fingerprint.reset();
+table.placing.clear();
+}
   if (!plan.projection.split) return;
   for (const std::string& subtable : subtables) AddSubtable(plan, subtable);
   table.lost_subtables |= lost_subtables;

@@ -278,3 +278,16 @@ def test_an_output_that_moves_with_the_sinks_path_is_kept(job):
     job.output = job.output.rename(job.output.with_name("moved.jsonl"))
     job.run([ORDERS.insert(order(2))], sink={"path": "moved.jsonl", "framing": "record"})
     assert job.view("id") == [(1,), (2,)]
+
+
+@pytest.mark.parametrize("opens", [True, False])
+def test_steps_that_open_documents_cannot_move_them_unnoticed(job, opens):
+    value = {"after": '{"_id":1,"a":2}', "source": {"connector": "mongodb"}, "op": "c"}
+    line = json.dumps({"table": "d.t", "key": {"id": "1"}, "value": value}).encode() + b"\n"
+    closed, opened = [SHARD], [{"mask": {"columns": ["a"], "salt": SALT}}, SHARD]
+    first, second = (closed, opened) if opens else (opened, closed)
+    job.run(line, first)
+    job.run(line, second, status=FAILED).assert_says("--accept-changes")
+    job.run(b"", second, "--accept-changes")
+    job.run(line, second)
+    assert len(job.output.read_bytes().splitlines()) == 3

@@ -293,7 +293,8 @@ void Build(Encoding& out) {
   out.Literal(
       fmt::format(R"(,"type":"{}","ts":)", kTypes.at(static_cast<size_t>(out.operation()))));
   provenance::Seconds(out);
-  provenance::Transaction(out, "xid");
+  // Where nothing shows a transaction's end, each message stands for one, and its number would lie.
+  if (out.layout().format->name == kWal2jsonFormat.name) provenance::Transaction(out, "xid");
   out.Gap();
   out.Literal(R"(,"data":)");
   const Image image = out.subject();

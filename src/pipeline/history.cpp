@@ -136,7 +136,12 @@ void History::Restore(std::string_view saved, const Partition* partition) {
     // With a state folder, that has the subtables that a memo had no room for.
     const bool lost = table.lost_subtables && ledger_.Find(plan) == nullptr;
     if (terms_.can_snapshot) ledger_.Unlist(plan);
-    ledger_.Restore(plan, table.subtables, lost, IsCopiedAnew(table.schema));
+    // The rules do not show that other steps open a table's documents.
+    const Schema::Coverage coverage = table.schema.coverage;
+    const bool may_be_documents =
+        coverage == Schema::Coverage::kOpaque || coverage == Schema::Coverage::kSparse;
+    ledger_.Restore(plan, table.subtables, lost,
+                    IsCopiedAnew(table.schema) || (may_be_documents && terms_.accepts_changes));
     for (const std::string& path : table.members) ledger_.AddMember(plan, path);
     AddTable(plan, partition);
   }

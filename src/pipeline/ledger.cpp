@@ -228,7 +228,7 @@ void Ledger::Admit(const Plan& plan) {
   if (coverage == Coverage::kSparse) {
     // Rows of any shape may follow, so there is nothing more to learn.
     if (!std::exchange(table.proven, true)) Keep(plan, table);
-table.placing = plan.placing;
+    table.placing = plan.placing;
   } else {
     RefuseOtherKey(plan, table);
     RefuseLikelyRename(plan, table);
@@ -292,9 +292,9 @@ void Ledger::Restore(const Plan& plan, const std::vector<std::string>& subtables
     table.proven = false;
   }
   if (is_new && placed_anew) {
-table.fingerprint.reset();
-table.placing.clear();
-}
+    table.fingerprint.reset();
+    table.placing.clear();
+  }
   if (!plan.projection.split) return;
   for (const std::string& subtable : subtables) AddSubtable(plan, subtable);
   table.lost_subtables |= lost_subtables;

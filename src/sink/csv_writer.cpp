@@ -34,7 +34,8 @@ bool IsNegativeNumber(std::string_view text) {
   return take_digits() && text.empty();
 }
 
-bool CouldBeFormula(std::string_view text) {
+inline bool CouldBeFormula(std::string_view text) {
+  if (text.empty() || text.front() > '@' || IsDigit(text.front())) return false;
   const size_t first = text.find_first_not_of(' ');
   if (first == std::string_view::npos) return false;
   switch (text[first]) {
@@ -104,7 +105,9 @@ inline std::string_view CsvWriter::CellOf(std::string_view json, bool escaped) {
     text = {bytes, json::Unescape(text, bytes)};
   }
   if (escapes_formulas_ && CouldBeFormula(text)) [[unlikely]] {
-    return arena_.Copy(Shown(text));
+    char* const guarded = arena_.Allocate(text.size() + 1).data();
+    *guarded = kFormulaGuard;
+    return {guarded, std::ranges::copy(text, guarded + 1).out};
   }
   return text;
 }

@@ -22,7 +22,7 @@ struct QuotedLines {
   void Add(std::string_view text) {
     for (const char c : text) {
       ++seen;
-      quoted ^= c == '"';
+      if (c == '"') quoted = !quoted;
       if (c != '\n' || quoted) continue;
       if (first_end == 0) first_end = seen;
       last_end = seen;

@@ -154,6 +154,14 @@ def test_a_rotated_output_gets_the_header_again(tailrace):
     assert text_of(tailrace, "out.csv.1") == "a\n1\n"
 
 
+def test_a_record_that_was_torn_within_quotes_is_removed(tailrace):
+    tailrace.write("out.csv", 'a\n"whole\ncell"\n"torn\nce')
+    source = {"type": "http", "listen": "127.0.0.1:0"}
+    live = Live(tailrace, source, sink=CSV | {"path": "out.csv"}, state=None)
+    live.wait_for(lambda: text_of(tailrace) == 'a\n"whole\ncell"\n')
+    live.stop()
+
+
 @pytest.mark.parametrize("formulas", ["keep", "escape"])
 def test_formulas(tailrace, formulas):
     unsafe = [

@@ -79,7 +79,7 @@ void CheckKcat(std::string_view line) {
 // Against the rule itself, written plainly.
 std::string CsvCell(const json::Node& value) {
   if (!value.has_value()) return "";
-  const std::string text = value.is_string() ? value.Text() : std::string(value.raw);
+  std::string text = value.is_string() ? value.Text() : std::string(value.raw);
   if (!text.empty() && text.find_first_of(",\"\r\n") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);

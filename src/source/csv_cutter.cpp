@@ -167,7 +167,7 @@ void CsvCutter::CheckForTitle(Cuts& out) {
 
 Flaws CsvCutter::Convert(Buffer& text, std::span<const Spot> spots) const {
   constexpr size_t kLargestKept = size_t{4} << 20;
-  thread_local Buffer records;
+  static thread_local Buffer records;
   std::swap(records, text);
   text.Resize(0);
   Flaws flaws;

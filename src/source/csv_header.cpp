@@ -30,7 +30,7 @@ size_t CountOutsideQuotes(std::string_view record, char byte) {
   bool quoted = false;
   size_t count = 0;
   for (const char c : record) {
-    quoted ^= c == '"';
+    if (c == '"') quoted = !quoted;
     count += !quoted && c == byte ? 1 : 0;
   }
   return count;
@@ -44,7 +44,7 @@ std::string_view Trimmed(std::string_view text) {
 // Appends the inside of a JSON string, or as much as makes `out` longer than `most`.
 void AppendEscaped(CsvFields::Field field, size_t most, Buffer& out) {
   constexpr size_t kSlice = 4096;
-  thread_local std::string escaped;
+  static thread_local std::string escaped;
   for (std::string_view rest = field.text; !rest.empty() && out.size() <= most;) {
     std::string_view slice = rest.substr(0, kSlice);
     const size_t quote = field.quoted ? slice.find('"') : kNotFound;

@@ -67,10 +67,11 @@ struct Cuts {
     count += messages;
   }
 
-  void Add(std::string_view message, TextPlace place) {
-    Begin(place);
-    char* end = std::ranges::copy(message, text.Reserve(message.size() + 1)).out;
-    *end = '\n';
+  // Several messages must be lines that follow one another.
+  void Add(std::string_view message, TextPlace place, uint32_t messages = 1) {
+    Begin(place, messages);
+    char* copy = text.Reserve(message.size() + 1);
+    copy[message.copy(copy, message.size())] = '\n';
     text.Resize(text.size() + message.size() + 1);
   }
 

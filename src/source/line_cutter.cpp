@@ -78,8 +78,7 @@ bool LineCutter::TakeWholeLines(Cuts& out) {
   if (!joins_ || searched_ > 0) return false;
   const WholeLines whole = FindWholeLines(rest_);
   if (whole.count == 0) return false;
-  out.Begin(place_, whole.count);
-  out.text.Append(rest_.substr(0, whole.bytes));
+  out.Add(rest_.substr(0, whole.bytes - 1), place_, whole.count);
   Advance(whole.bytes, whole.count);
   return true;
 }

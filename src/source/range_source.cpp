@@ -164,7 +164,7 @@ class RangeSource final : public Source {
     Buffer& buffer = input.buffer;
     uint64_t base = input.offset;
     LineCutter cutter(limit, joins_, {.offset = base + begin});
-    thread_local Buffer spare;
+    static thread_local Buffer spare;
     spare.Resize(0);
     Cuts cuts{.text = std::move(spare), .room = 3 * limit + 2 * kLargestOverhang};
     for (begin += cutter.Cut(buffer.view().substr(begin), ended, cuts); !ended && !cuts.full();) {

@@ -3,6 +3,8 @@
 
 #include <simdjson.h>
 
+#include <array>
+
 #include "source/message_cutter.h"
 #include "tests/fuzz/cutting.h"
 
@@ -20,7 +22,7 @@ void CheckBreaks(std::string_view text, size_t limit) {
   Reading pieces;
   uint64_t line = 0;
   for (size_t begin = 0, at = 0; at < text.size(); ++at) {
-    if (at + 1 < text.size() && !(text[at] == '\n' && LineCutter::IsBreak(text, at))) continue;
+    if (at + 1 < text.size() && (text[at] != '\n' || !LineCutter::IsBreak(text, at))) continue;
     const std::string_view piece = text.substr(begin, at + 1 - begin);
     std::ranges::move(ReadLines(piece, limit, line).messages, std::back_inserter(pieces.messages));
     line += std::ranges::count(piece, '\n');
@@ -43,7 +45,8 @@ void CheckValidValue(std::string_view text) {
   const auto read = [](const std::string& file) {
     return Read(MessageCutter(kNoLimit, Syntax::kJson), file, kNoLimit, kNoLimit, kNoLimit);
   };
-  for (const Reading& twice : {read(copy + '\n' + copy), read('[' + copy + ',' + copy + ']')}) {
+  const std::array readings = {read(copy + '\n' + copy), read('[' + copy + ',' + copy + ']')};
+  for (const Reading& twice : readings) {
     Require(twice.messages.size() == 2 && twice.error.empty(), "a valid object is one message");
     const std::string& message = twice.messages[1].text;
     Require(message == compact || text.find(message) != std::string_view::npos,

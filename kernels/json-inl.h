@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <string_view>
 
@@ -28,6 +29,18 @@ using Chars = hn::CappedTag<int8_t, 32>;
 
 HWY_INLINE hn::Vec<Chars> LoadChars(const char* at) {
   return hn::LoadU(Chars(), reinterpret_cast<const int8_t*>(at));
+}
+
+// A bit for each of `kBytes` bytes from `at` on. `test` is given each vector and its offset.
+template <uint32_t kBytes, typename Test>
+HWY_INLINE uint64_t Where(const char* at, const Test& test) {
+  uint64_t bits = 0;
+  for (size_t offset = 0; offset < kBytes; offset += hn::Lanes(Chars())) {
+    std::array<uint8_t, 8> stored{};
+    hn::StoreMaskBits(Chars(), test(LoadChars(at + offset), offset), stored.data());
+    bits |= std::bit_cast<uint64_t>(stored) << offset;
+  }
+  return bits;
 }
 
 // The first byte that ends a run of plain ASCII in a string.
@@ -50,6 +63,24 @@ HWY_INLINE const char* UnicodeTextEnd(const char* at) {
     const auto control = hn::Eq(hn::And(chars, hn::Set(d, ~0x1f)), hn::Zero(d));
     const intptr_t found = hn::FindFirstTrue(d, hn::Or(special, control));
     if (found >= 0) return at + found;
+  }
+}
+
+// As PlainTextEnd, but it passes escaped quotes too. JSON in a string has one every few bytes.
+HWY_NOINLINE inline const char* QuotingTextEnd(const char* at) {
+  constexpr uint32_t kBytes = 64;
+  const Chars d;
+  const auto where_is = [&](char byte) HWY_ATTR {
+    return Where<kBytes>(at, [&](auto v, size_t) HWY_ATTR { return hn::Eq(v, hn::Set(d, byte)); });
+  };
+  for (;; at += kBytes) {
+    const uint64_t quotes = where_is('"');
+    const uint64_t backslashes = where_is('\\');
+    const uint64_t others =
+        Where<kBytes>(at, [&](auto v, size_t) HWY_ATTR { return hn::Lt(v, hn::Set(d, ' ')); });
+    const uint64_t escapes = backslashes & (quotes >> 1);
+    const uint64_t stops = (quotes | backslashes | others) & ~(escapes | escapes << 1);
+    if (stops != 0) return at + std::countr_zero(stops);
   }
 }
 
@@ -94,6 +125,10 @@ HWY_INLINE bool SkipString(const char*& at, bool& escaped) {
   while (HWY_UNLIKELY(*at != '"')) {
     if (*at == '\\') {
       escaped = true;
+      if (at[1] == '"' && unicode == nullptr) {
+        at = QuotingTextEnd(at);
+        continue;
+      }
       if (!SkipEscape(at)) return false;
     } else if (static_cast<int8_t>(*at) < 0) {
       unicode = at;

@@ -39,18 +39,6 @@ HWY_INLINE hn::Vec<Chars> Repeated() {
   return hn::Load(Chars(), repeated<kByte>.data());
 }
 
-// A bit for each of `kBytes` bytes from `at` on. `test` is given each vector and its offset.
-template <uint32_t kBytes, typename Test>
-HWY_INLINE uint64_t Where(const char* at, const Test& test) {
-  uint64_t bits = 0;
-  for (size_t offset = 0; offset < kBytes; offset += hn::Lanes(Chars())) {
-    std::array<uint8_t, 8> stored{};
-    hn::StoreMaskBits(Chars(), test(LoadChars(at + offset), offset), stored.data());
-    bits |= std::bit_cast<uint64_t>(stored) << offset;
-  }
-  return bits;
-}
-
 template <uint32_t kBytes, char kByte>
 HWY_INLINE uint64_t WhereIs(const char* at) {
   return Where<kBytes>(at, [](auto v, size_t) HWY_ATTR { return hn::Eq(v, Repeated<kByte>()); });

@@ -60,9 +60,11 @@ Decoded Decoder::Learn(std::string_view line, kernels::ShapeTrie& trie, const Re
 }
 
 Decoded Decoder::Unfold(const Decoded& message) {
-  const std::string_view line =
-      mongodb::Unfold(layout(message.layout), message.input, tokens(message), *arena_);
-  const uint32_t known = unfolded_trie_.Match(line.data(), 0, store_.NextTokens());
+  const mongodb::Unfolded unfolded(layout(message.layout), message.input, tokens(message), *arena_);
+  const std::string_view line = unfolded.line();
+  kernels::Token* const found = store_.NextTokens();
+  const uint32_t known = unfolded_trie_.Match(line.data(), 0, found);
+  if (known == kNoShape || !unfolded.Fits(layout(known), found)) unfolded.Validate();
   if (known != kNoShape) return store_.Keep(line.data(), known);
   return Learn(line, unfolded_trie_, {.unfolded = true});
 }

@@ -211,10 +211,15 @@ class TableDescriber {
     for (const Value& value : values_) {
       layout_.slots[value.column].*value.role = exemplar.SlotOf(value.node);
     }
+    std::ranges::sort(change_.documents, {}, &json::Node::begin);
     for (const json::Node& node : change_.documents) {
-      if (const Slot slot = exemplar.SlotOf(node)) layout_.documents.push_back(slot);
+      if (layout_.unfolded && node.has_value()) {
+        layout_.unfolded_documents.emplace_back(exemplar.AnchorOf(node.begin()),
+                                                exemplar.AnchorOf(node.end()));
+      } else if (const Slot slot = exemplar.SlotOf(node)) {
+        layout_.documents.push_back(slot);
+      }
     }
-    std::ranges::sort(layout_.documents);
   }
 
   void DescribeOldRow() {

@@ -148,6 +148,7 @@ struct Layout {
   std::vector<Slot> documents;
   // They have been replaced by what they hold, and must be written as strings again.
   bool unfolded = false;
+  std::vector<std::pair<Anchor, Anchor>> unfolded_documents;
 
   // An update of a document has only the fields that changed.
   bool lacks_document = false;

@@ -74,17 +74,11 @@ void DescribeUnfolded(const json::Object& payload, Change& change, Layout& layou
   DescribeChanges(json::Object(payload["updateDescription"]), change, layout);
 }
 
-// What is not an object would be mistaken for more members of the envelope.
-char* AppendDocument(std::string_view string, char* out) {
-  char* const end = json::Unescape(string.substr(1, string.size() - 2), out);
-  std::replace(out, end, '\n', ' ');
-  *end = '\n';
-  const kernels::JsonScan scan = kernels::ScanJson(kernels::SkipBlanks(out));
-  if (scan.too_deep) json::FailTooDeep(kernels::kMaxJsonDepth);
-  if (!scan.valid || kernels::SkipBlanks(scan.end) != end) {
-    Fail("a document or its key is not valid JSON");
-  }
-  return end;
+// To JSON, a carriage return is as good as a line feed, which would end the line.
+std::string_view AppendDocument(std::string_view string, char* out) {
+  const std::string_view document(out, json::Unescape(string.substr(1, string.size() - 2), out));
+  for (size_t at = 0; (at = document.find('\n', at)) != std::string_view::npos;) out[at] = '\r';
+  return document;
 }
 
 void EditKey(Encoding& out) {
@@ -218,12 +212,13 @@ void DescribeRows(const json::Object& payload, Change& change, Layout& layout) {
   layout.format = &kMongodbFormat;
   const json::Object changes(payload["updateDescription"]);
   kChanges.MarkHoles(changes, layout.exemplar);
+  change.documents = {payload["before"], payload["after"], changes["updatedFields"]};
   if (layout.unfolded) {
     static_cast<void>(OptionalObject(payload["updateDescription"]));
     DescribeUnfolded(payload, change, layout);
     return;
   }
-  change.documents = {payload["before"], payload["after"], changes["updatedFields"]};
+
   for (const json::Node& part :
        {payload["before"], payload["after"], payload["patch"], payload["filter"]}) {
     layout.exemplar.MarkHole(part);
@@ -245,10 +240,8 @@ void DescribeKey(Layout& layout, const connect::Wrapped& key,
     if (!layout.unfolded) layout.schema.coverage = Coverage::kOpaque;
   }
   if (layout.format != &kMongodbFormat) return;
-  if (!layout.unfolded) {
-    change.documents.push_back(id);
-    return;
-  }
+  change.documents.push_back(id);
+  if (!layout.unfolded) return;
   change.key = {"_id"};
   if (id.exists()) {
     id.name = "_id";
@@ -258,20 +251,44 @@ void DescribeKey(Layout& layout, const connect::Wrapped& key,
   }
 }
 
-std::string_view Unfold(const Layout& layout, const char* input, const kernels::Token* tokens,
-                        Arena& arena) {
+Unfolded::Unfolded(const Layout& folded, const char* input, const kernels::Token* tokens,
+                   Arena& arena)
+    : documents_(arena.Allocate<std::string_view>(folded.documents.size())) {
   const char* copied = input + tokens[0].end;
-  const char* const end = input + tokens[layout.exemplar.token_count() - 1].end;
+  const char* const end = input + tokens[folded.exemplar.token_count() - 1].end;
   char* const line = arena.AllocatePadded<char>(end - copied).data();
   char* out = line;
-  for (const Slot slot : layout.documents) {
-    const std::string_view document = tokens[slot].In(input);
-    if (document == "null") continue;
-    if (document.front() != '"') Fail("a document and its key must be strings that hold JSON");
-    out = AppendDocument(document,
-                         std::copy(std::exchange(copied, document.end()), document.begin(), out));
+  size_t count = 0;
+  for (const Slot slot : folded.documents) {
+    const std::string_view string = tokens[slot].In(input);
+    if (string == "null") continue;
+    if (string.front() != '"') Fail("a document and its key must be strings that hold JSON");
+    out = std::copy(std::exchange(copied, string.end()), string.begin(), out);
+    documents_[count] = AppendDocument(string, out);
+    out += documents_[count++].size();
   }
-  return {line, std::copy(copied, end, out)};
+  documents_ = documents_.first(count);
+  line_ = {line, std::copy(copied, end, out)};
+}
+
+bool Unfolded::Fits(const Layout& layout, const kernels::Token* tokens) const {
+  return std::ranges::equal(documents_, layout.unfolded_documents,
+                            [&](std::string_view text, const auto& extent) {
+                              return text.begin() == line_.data() + extent.first.In(tokens) &&
+                                     text.end() == line_.data() + extent.second.In(tokens);
+                            });
+}
+
+void Unfolded::Validate() const {
+  for (const std::string_view document : documents_) {
+    Buffer line(document);
+    line.Append("\n");
+    const kernels::JsonScan scan = kernels::ScanJson(kernels::SkipBlanks(line.data()));
+    if (scan.too_deep) json::FailTooDeep(kernels::kMaxJsonDepth);
+    if (!scan.valid || *kernels::SkipBlanks(scan.end) != '\n') {
+      Fail("a document or its key is not valid JSON");
+    }
+  }
 }
 
 bool EditMember(Encoding& out, const json::Node& member) {

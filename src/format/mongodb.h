@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,9 +20,23 @@ void DescribeRows(const json::Object& payload, Change& change, Layout& layout);
 void DescribeKey(Layout& layout, const connect::Wrapped& key,
                  const std::vector<std::string>& declared, Change& change);
 
-// Returns a padded line. Throws if a document is not JSON.
-[[nodiscard]] std::string_view Unfold(const Layout& layout, const char* input,
-                                      const kernels::Token* tokens, Arena& arena);
+// A message with its documents in place of their strings.
+class Unfolded {
+ public:
+  // Throws if one is not a string.
+  Unfolded(const Layout& folded, const char* input, const kernels::Token* tokens, Arena& arena);
+
+  [[nodiscard]] std::string_view line() const { return line_; }
+
+  // Text that is not one value could pass for more members of the envelope. The first tells, at no
+  // cost, that a match of the line has each document as one value. The second throws if one is not.
+  [[nodiscard]] bool Fits(const Layout& layout, const kernels::Token* tokens) const;
+  void Validate() const;
+
+ private:
+  std::string_view line_;
+  std::span<std::string_view> documents_;
+};
 
 [[noreturn]] void FailWithoutDocument(std::string_view need);
 

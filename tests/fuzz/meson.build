@@ -3,6 +3,7 @@ fuzz_targets = {
   'csv': [],
   'cutter': [],
   'filter': [],
+  'formats': [],
   'framings': [],
   'json': [],
   'messages': ['kafka'],

@@ -54,7 +54,7 @@ Look LookAtWal2json(const Object& message) {
     return {&kWal2jsonFormat, "identity"};
   if (HasOnly(message, {"action", "xid", "timestamp", "lsn", "nextlsn", "origin", "schema", "table",
                         "transactional", "prefix", "content"})) {
-    return {&kWal2jsonFormat};
+    return {&kWal2jsonFormat, message["content"].exists() ? "content" : ""};
   }
   return {};
 }
@@ -184,6 +184,20 @@ bool CanRead(const Format& given, const Format& seen) {
   return given.name == seen.name || (is_flat(given) && is_flat(seen));
 }
 
+// The member in which a change message, a record or a line of kcat's holds its rows, or nothing.
+std::string_view MemberWithRows(const Node& value) try {
+  const Object line(value);
+  if (IsKcat(line)) return "payload";
+  if (IsRecord(line) && line["key"].exists() &&
+      (HasAll(line, {"table", "shard"}) || HasAll(line, {"topic", "offset"}))) {
+    return "value";
+  }
+  if (IsRecord(line) && !LookAt(line["value"]).rows.empty()) return "value";
+  return LookAt(value).rows;
+} catch (const Error&) {
+  return {};  // A name is repeated, which is allowed within a column's value.
+}
+
 }  // namespace
 
 std::string HintFor(std::string_view line, const Feed& feed) {
@@ -207,17 +221,12 @@ std::string HintFor(std::string_view line, const Feed& feed) {
   return options.empty() ? "" : fmt::format("The line looks as if the source needs {}", options);
 }
 
-std::string_view MemberWithRows(const Node& value) try {
-  const Object line(value);
-  if (IsKcat(line)) return "payload";
-  if (IsRecord(line) && line["key"].exists() &&
-      (HasAll(line, {"table", "shard"}) || HasAll(line, {"topic", "offset"}))) {
-    return "value";
-  }
-  if (IsRecord(line) && !LookAt(line["value"]).rows.empty()) return "value";
-  return LookAt(value).rows;
-} catch (const Error&) {
-  return {};  // A name is repeated, which is allowed within a column's value.
+bool HoldsRows(const Node& value) {
+  const std::string_view member = MemberWithRows(value);
+  if (member != "payload") return !member.empty();
+  // A key has the same wrapper.
+  const Node payload = Object(value)[member];
+  return !payload.is_object() || !MemberWithRows(payload).empty();
 }
 
 void RefuseEnvelopeAsRow(const Layout& layout, const Node& row) {

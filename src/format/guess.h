@@ -15,11 +15,10 @@ namespace tailrace {
 // nothing if those are the feed's. The line is padded and ends with a line feed.
 [[nodiscard]] std::string HintFor(std::string_view line, const Feed& feed);
 
-// The member in which a change message, a record or a line of kcat's holds its rows, or nothing
-// for any other value.
-[[nodiscard]] std::string_view MemberWithRows(const json::Node& value);
+// Whether it is a change message, a record or a line of kcat's, and so not a key.
+[[nodiscard]] bool HoldsRows(const json::Node& value);
 
-// Throws if a flat row is really such a value, where no rule for hiding would find its columns.
+// Throws if a flat row is really a whole message, where no rule for hiding would find its columns.
 void RefuseEnvelopeAsRow(const Layout& layout, const json::Node& row);
 
 }  // namespace tailrace

@@ -57,9 +57,9 @@ void Read(std::string_view line, const Reading& reading, Unframed& out) {
   const bool divided = split != std::string_view::npos;
   // A whole message would pass for a tombstone's key, where no rule for its columns would find
   // them.
-  if (!divided && (json_size == 0 || reading.needs_delimiter ||
-                   !MemberWithRows({text.substr(0, json_size)}).empty())) {
-    Fail("the line has no delimiter {} after a key", Quoted(delimiter));
+  if (!divided &&
+      (json_size == 0 || reading.needs_delimiter || HoldsRows({text.substr(0, json_size)}))) {
+    Fail("the line has no {} after a key", delimiter == "\t" ? "tab" : Quoted(delimiter));
   }
   const std::string_view key = text.substr(0, json_size > 0 ? json_size : split);
   const std::string_view value = divided ? text.substr(split + delimiter.size()) : "";

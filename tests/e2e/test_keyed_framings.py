@@ -73,6 +73,13 @@ def test_each_spelling_of_a_tombstone(tailrace, tail):
     assert record == {"table": None, "shard": None, "key": {"id": 1}, "value": None}
 
 
+def test_a_wrapped_key_by_itself_is_a_tombstone_and_a_wrapped_value_is_not(tailrace):
+    record = ORDERS_WITH_SCHEMA.insert(order(1))
+    key, value = (dumps(record[part]).encode() + b"\n" for part in ("key", "value"))
+    assert run(tailrace, key, "key_value", to="record").view("op") == ["tombstone"]
+    run(tailrace, value, "key_value", status=FAILED).assert_says("no tab", "framing: value")
+
+
 @pytest.mark.parametrize(
     ("key", "members"),
     [

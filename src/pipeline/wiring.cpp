@@ -27,6 +27,15 @@ Wiring::Wiring(const Settings& settings, const RunOptions& options)
     Fail<ConfigError>(
         "-o: that path could be the pipeline's own output, which a trial must not write");
   }
+  for (const SinkType* writer : {&sink(), dead_letters()}) {
+    const std::filesystem::path file = writer != nullptr ? SomeFileOf(*writer) : "-";
+    if (file != "-" && HasGlobFor(source(), file)) {
+      Fail<ConfigError>(
+          "a glob of the source matches the path of {}, so the next run would take that for input. "
+          "Write to another folder",
+          writer == &sink() ? "the sink" : "the dead letters");
+    }
+  }
   if (options.snapshot && !source().traits().database) {
     Fail<ConfigError>("--snapshot is for a postgres source");
   }

@@ -28,7 +28,7 @@ class FileType final : public SinkType {
                   .names_table = path_.name().Has(NameTemplate::Name::kTable),
                   .best = Guarantee::kCutBack};
     if (!path_.name().is_fixed()) return traits;
-    traits.file = path_.Expand({}, kNoShard).path;
+    traits.file = SomeFile();
     std::error_code ignored;  // Opening reports it.
     if (traits.file == "-" || std::filesystem::is_other(traits.file, ignored)) {
       traits.best = Guarantee::kAtLeastOnce;
@@ -41,11 +41,20 @@ class FileType final : public SinkType {
   }
 
   [[nodiscard]] std::unique_ptr<Sink> Open(const SinkContext& context) const override {
+    if (const auto ending = SomeFile().extension(); ending == ".gz" || ending == ".zst") {
+      context.runtime.monitor.Warn(
+          fmt::format("the sink's path ends with {}, but it writes plain text. To compress it, "
+                      "write to `-` and "
+                      "pipe that",
+                      ending.string()));
+    }
     auto files = std::make_unique<FileSink>(path_, context);
     if (context.style == nullptr) return files;
     if (context.style->csv) return CsvSink(std::move(files), *context.style);
     return FramingSink(std::move(files), *context.style);
   }
+
+  [[nodiscard]] std::filesystem::path SomeFile() const { return path_.Expand({}, kNoShard).path; }
 
  private:
   PathTemplate path_;
@@ -56,6 +65,11 @@ class FileType final : public SinkType {
 extern const SinkKind kFileSink = {
     "file", "Writes lines to a file, several files or a pipe.",
     []() -> std::unique_ptr<SinkType> { return std::make_unique<FileType>(); }};
+
+std::filesystem::path SomeFileOf(const SinkType& sink) {
+  const auto* files = dynamic_cast<const FileType*>(&sink);
+  return files != nullptr ? files->SomeFile() : "-";
+}
 
 std::unique_ptr<SinkType> FileSinkAt(std::string_view path) {
   if (path.empty()) Fail("the path is empty");

@@ -6,6 +6,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <new>
@@ -35,6 +36,8 @@ class Gzip final : public Codec {
   ~Gzip() override { inflateEnd(&stream_); }
 
   void Decode(std::string_view& in, std::span<char>& out) override {
+    // Tapes and some writers fill the last block with zeros.
+    if (stream_.total_in == 0) in.remove_prefix(std::min(in.find_first_not_of('\0'), in.size()));
     stream_.next_in = reinterpret_cast<const Bytef*>(in.data());
     stream_.avail_in = in.size();
     stream_.next_out = reinterpret_cast<Bytef*>(out.data());
@@ -121,6 +124,14 @@ class Converter {
     return !failed || errno != EILSEQ;
   }
 
+  // Some encodings hold a letter back, in case an accent follows.
+  void Flush(std::span<char>& out) const {
+    char* to = out.data();
+    size_t room = out.size();
+    ::iconv(handle_, nullptr, nullptr, &to, &room);
+    out = {to, room};
+  }
+
  private:
   iconv_t handle_;
 };
@@ -145,6 +156,8 @@ class Text final : public Codec {
       out = out.subspan(1);
     }
   }
+
+  void Flush(std::span<char>& out) override { converter_.Flush(out); }
 
   void End(std::string_view rest) const override {
     if (!rest.empty()) Fail("the text ends in the middle of a character. Check source.encoding");

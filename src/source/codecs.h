@@ -15,6 +15,8 @@ class Codec {
   // Moves the front of `in` to the front of `out`, and leaves in each what it has not used. Throws
   // the cause, with `out` past what was decoded before it.
   virtual void Decode(std::string_view& in, std::span<char>& out) = 0;
+  // After the last of the input, moves what it has held back to the front of `out`.
+  virtual void Flush(std::span<char>& /*out*/) {}
   // Throws unless the stream may end here, with `rest` not used.
   virtual void End(std::string_view rest) const = 0;
 };

@@ -21,6 +21,20 @@ char DeclaredSeparator(std::string_view line) {
   return padded_with_it && MaySeparate(separator) ? separator : 0;
 }
 
+// Its field's later lines must not pass for records.
+[[noreturn]] void FailUnclosed() {
+  Fail(
+      "a quote is not closed, or one within its field is not written twice, so nothing says where "
+      "this record ends. Mend it in the file");
+}
+
+// For a record whose quotes do not say so by their places.
+bool SeemsToEndInQuotes(std::string_view record, char separator) {
+  if (std::ranges::count(record, '"') % 2 == 0) return false;
+  const std::string_view rest = record.substr(record.rfind('"') + 1);
+  return !rest.empty() && rest.front() != separator && rest.front() != '\r';
+}
+
 }  // namespace
 
 size_t CsvCutter::Cut(std::string_view text, bool at_end, Cuts& out) {
@@ -52,6 +66,7 @@ size_t CsvCutter::TakeRecord(std::string_view text, bool at_end, Cuts& out) {
   }
   const std::string_view record = text.substr(0, end);
   if (!search_.refused) {
+    if (search_.misquoted && SeemsToEndInQuotes(record, separator())) FailUnclosed();
     const uint32_t before = out.count;
     Accept(record.substr(0, record.find_last_not_of('\r') + 1), out);
     out.unterminated = end == text.size() && out.count > before;
@@ -84,33 +99,32 @@ size_t CsvCutter::FindEnd(std::string_view text, bool at_end) {
   for (; at < text.size(); at = marks.Next()) {
     if (text[at] == '\n') {
       if (!search_.quoted) return at;
-      search_.has_lines = true;
-      search_.first_line_end = std::min(search_.first_line_end, at);
+      search_.has_lines = search_.field_has_lines = true;
     } else if (!search_.quoted) {
       search_.quoted = at == 0 || text[at - 1] == between;
-      search_.first_line_end = kNone;
+      search_.field_has_lines = false;
     } else if (at + 1 == text.size()) {
       search_.quoted = !at_end;
       break;
     } else if (const char next = text[at + 1]; next == '"') {
       marks.Next();
-    } else if (search_.first_line_end != kNone && next != between && next != '\r' && next != '\n') {
-      return EndOfUnclosed();
+    } else if (next == between || next == '\r' || next == '\n') {
+      search_.quoted = false;
+    } else if (search_.field_has_lines) {
+      FailUnclosed();
     } else {
       search_.quoted = false;
+      search_.misquoted = true;
     }
   }
   search_.at = at;
   if (!at_end) return kNone;
-  return search_.quoted && search_.first_line_end != kNone ? EndOfUnclosed() : text.size();
-}
-
-// A quote that is never closed properly spoils only its own line.
-size_t CsvCutter::EndOfUnclosed() const {
-  if (search_.refused) {
-    Fail("a quote in the record that is too long is not closed, so later records were lost in it");
+  if (search_.quoted && search_.field_has_lines) {
+    Fail(
+        "the file is cut off within a quoted field, or this record's quote is not closed. Copy the "
+        "file again, or mend the record");
   }
-  return search_.first_line_end;
+  return text.size();
 }
 
 void CsvCutter::Accept(std::string_view record, Cuts& out) {
@@ -145,7 +159,7 @@ void CsvCutter::ReadHeading(std::string_view record) {
     return;
   }
   header_.emplace(record, dialect_, limit_);
-  if (header_->columns() == 1) doubtful_header_ = line_;
+  doubtful_header_ = line_;
 }
 
 // Otherwise a title's second line would pass as a row, and all true rows be bad records.
@@ -157,11 +171,12 @@ void CsvCutter::CheckForTitle(Cuts& out) {
     const std::string_view record = RecordAt(out.text.view(), out.spots, i);
     if (!record.empty()) lead += header_->HasMoreValues(record) ? 1 : -1;
   }
-  if (lead <= 0) return;
+  // Under several names, one record that is too wide is more likely a bad one.
+  if (lead < (header_->columns() == 1 ? 1 : 2)) return;
   out = {};
   line_ = header_line;
   Fail(
-      "this line has one field and those below have more, so it seems to be a title. Set "
+      "the lines below this one have more fields, so it seems to be a title. Set "
       "source.skip_lines to the number of lines above the header");
 }
 

@@ -24,8 +24,9 @@ class CsvCutter final : public Cutter {
     size_t at = 0;
     bool quoted = false;
     bool has_lines = false;
-    size_t first_line_end = kNone;  // Of the last quoted field, if it goes on from there.
-    bool refused = false;           // The record has gone out as too long.
+    bool field_has_lines = false;  // Of the last quoted one.
+    bool misquoted = false;        // Text has followed a closing quote.
+    bool refused = false;          // The record has gone out as too long.
     uint64_t dropped_lines = 0;
   };
 
@@ -35,7 +36,6 @@ class CsvCutter final : public Cutter {
   size_t DropLongRecord(std::string_view text, Cuts& out);
 
   [[nodiscard]] size_t FindEnd(std::string_view text, bool at_end);
-  [[nodiscard]] size_t EndOfUnclosed() const;
   void Accept(std::string_view record, Cuts& out);
   void ReadHeading(std::string_view record);
   void CheckForTitle(Cuts& out);

@@ -1,13 +1,15 @@
 #include "source/file_list.h"
 
+#include <fnmatch.h>
 #include <glob.h>
 
 #include <algorithm>
-#include <cstring>
+#include <cctype>
 #include <memory>
 #include <set>
 #include <span>
 
+#include "base/bytes.h"
 #include "base/fail.h"
 #include "base/file.h"
 
@@ -23,13 +25,29 @@ std::string Literal(std::string_view text) {
   return pattern;
 }
 
-// Names of one length may hold hexadecimal numbers, which only their bytes put in order.
+// Each run of digits gets one width, so that bytes put numbers in order.
+std::string WithWideNumbers(std::string_view name) {
+  constexpr size_t kLongestName = 255;
+  std::string wide;
+  while (!name.empty()) {
+    const size_t digits = std::ranges::find_if_not(name, IsDigit) - name.begin();
+    if (digits > 0) wide.append(kLongestName - std::min(digits, kLongestName), '0');
+    const std::string_view run = name.substr(0, std::max<size_t>(digits, 1));
+    wide += run;
+    name.remove_prefix(run.size());
+  }
+  return wide;
+}
+
+// Names that differ only in hexadecimal digits are in order by their bytes.
 void Sort(std::vector<std::string>& names) {
-  const auto is_as_long = [&](const std::string& name) { return name.size() == names[0].size(); };
-  const auto compare = std::ranges::all_of(names, is_as_long) ? ::strcmp : ::strverscmp;
-  std::ranges::sort(names, [&](const std::string& a, const std::string& b) {
-    return compare(a.c_str(), b.c_str()) < 0;
-  });
+  std::ranges::sort(names);
+  const auto is_alike = [&](const std::string& name) {
+    return std::ranges::equal(name, names.front(), [](uint8_t a, uint8_t b) {
+      return a == b || (std::isxdigit(a) != 0 && std::isxdigit(b) != 0);
+    });
+  };
+  if (!std::ranges::all_of(names, is_alike)) std::ranges::stable_sort(names, {}, WithWideNumbers);
 }
 
 std::vector<std::string> Match(const FileList& list, const std::string& entry, bool strict) {
@@ -61,6 +79,15 @@ bool FileList::IsGlob(const std::string& entry) const {
   std::error_code unknown;
   return entry.find_first_of("*?[") != std::string::npos &&
          !std::filesystem::exists(PathOf(entry), unknown);
+}
+
+bool FileList::Matches(const std::filesystem::path& path) const {
+  return std::ranges::any_of(entries, [&](const std::string& entry) {
+    if (!IsGlob(entry)) return false;
+    const std::filesystem::path base = Literal(NormalPath(folder / ".").string());
+    return ::fnmatch(NormalPath(base / entry).c_str(), NormalPath(path).c_str(),
+                     FNM_PATHNAME | FNM_PERIOD) == 0;
+  });
 }
 
 std::vector<ListedFile> FileList::Expand(bool strict) const {

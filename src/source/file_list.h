@@ -23,6 +23,9 @@ struct FileList {
   [[nodiscard]] bool IsGlob(const std::string& entry) const;
   [[nodiscard]] bool is_one_file() const { return entries.size() == 1 && !IsGlob(entries.front()); }
 
+  // Whether a glob would match that file, if it were there.
+  [[nodiscard]] bool Matches(const std::filesystem::path& path) const;
+
   // In the order of reading. If `strict`, throws ConfigError for a glob that matches nothing.
   [[nodiscard]] std::vector<ListedFile> Expand(bool strict) const;
 };

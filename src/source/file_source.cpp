@@ -83,6 +83,7 @@ class FileType final : public SourceType {
     return ReadFile(std::move(input), context);
   }
 
+  [[nodiscard]] const FileList& list() const { return list_; }
   [[nodiscard]] const Dialect& dialect() const { return dialect_; }
 
  private:
@@ -134,6 +135,11 @@ char ReadSeparator(const config::Node& node) {
 extern const SourceKind kFileSource = {
     "file", "Reads files or pipes, compressed or not. See [Files](files.md).",
     []() -> std::unique_ptr<SourceType> { return std::make_unique<FileType>(); }};
+
+bool HasGlobFor(const SourceType& source, const std::filesystem::path& path) {
+  const auto* files = dynamic_cast<const FileType*>(&source);
+  return files != nullptr && files->list().Matches(path);
+}
 
 std::unique_ptr<SourceType> FileSourceAt(std::vector<std::string> paths, const SourceType& own) {
   const auto* files = dynamic_cast<const FileType*>(&own);

@@ -15,4 +15,7 @@ namespace tailrace {
 // Reads the option that gives the separator of CSV.
 [[nodiscard]] char ReadSeparator(const config::Node& node);
 
+// Whether a glob of the source would match that file, if it were there.
+[[nodiscard]] bool HasGlobFor(const SourceType& source, const std::filesystem::path& path);
+
 }  // namespace tailrace

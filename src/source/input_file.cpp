@@ -59,8 +59,8 @@ InputFile InputFile::Open(const std::filesystem::path& path, Dialect dialect, in
 std::string InputFile::Mismatch() const {
   return fmt::format(
       "{} is not the file that was read up to line {}: it was replaced or rewritten. Put that "
-      "file back, add follow: true if it was rotated, or remove the state folder to start again",
-      name, position.lines);
+      "file back, {}or remove the state folder to start again",
+      name, position.lines, position.counts_messages ? "" : "add follow: true if it was rotated, ");
 }
 
 std::unique_ptr<Source> ReadFile(InputFile input, const SourceContext& context) {

@@ -22,6 +22,9 @@ size_t IndentOf(std::string_view line) {
   return indent;
 }
 
+// Of a line that is not blank.
+char LastOf(std::string_view line) { return line[line.find_last_not_of(" \t\r")]; }
+
 }  // namespace
 
 bool IsUnfinished(std::string_view line) {
@@ -30,7 +33,7 @@ bool IsUnfinished(std::string_view line) {
   const kernels::JsonScan scan = kernels::ScanJson(first);
   if (scan.valid || scan.too_deep) return false;
   // With a mistake in its first line, a message is still one message.
-  return *scan.end == '\n' || IsOneOf(line[line.find_last_not_of(" \t\r")], "{[");
+  return *scan.end == '\n' || IsOneOf(LastOf(line), "{[");
 }
 
 WholeLines FindWholeLines(std::string_view text) {
@@ -60,7 +63,8 @@ size_t LineCutter::Cut(std::string_view text, bool at_end, Cuts& out) {
   while (!rest_.empty() && Step(out)) {
   }
   if (at_end && !parts_.empty()) {
-    const bool cut_off = !parts_.back().line && !last_part_is_closed();
+    const bool closed = spoilt_ ? IsOneOf(compactor_.last(), "}]") : last_part_is_closed();
+    const bool cut_off = !parts_.back().line && !closed;
     out.unterminated = !refused_ && (cut_off || state_ == State::kInMessage);
     EmitParts(out);
   }
@@ -80,6 +84,7 @@ bool LineCutter::TakeWholeLines(Cuts& out) {
   if (whole.count == 0) return false;
   out.Add(rest_.substr(0, whole.bytes - 1), place_, whole.count);
   Advance(whole.bytes, whole.count);
+  indent_ = 0;
   return true;
 }
 
@@ -87,6 +92,7 @@ bool LineCutter::TakeFirstLine(Cuts& out) {
   // Files that were joined end to end each bring their own.
   if (joins_ && rest_.starts_with(kByteOrderMark)) {
     Advance(kByteOrderMark.size());
+    indent_ = kNoIndent;
     return true;
   }
   const std::optional<std::string_view> line = PeekLine();
@@ -94,15 +100,23 @@ bool LineCutter::TakeFirstLine(Cuts& out) {
   if (line->size() > limit_) {
     out.AddTooLong(limit_, place_);
     state_ = State::kInLongLine;
+    indent_ = kNoIndent;
     return true;
   }
   const bool terminated = line->size() < rest_.size();
-  indent_ = IndentOf(*line);
-  if (joins_ && terminated && IsUnfinished(*line)) {
-    AddPart();
-    return true;
+  const size_t indent = IndentOf(*line);
+  const bool blank = indent == line->size();
+  if (joins_ && terminated && !blank) {
+    const bool unfinished = IsUnfinished(*line);
+    spoilt_ = !unfinished && WantsMore(LastOf(*line));
+    // It may be the rest of the previous message, which a mistake has ended early.
+    indent_ = spoilt_ ? std::min(indent_, indent) : indent;
+    if (unfinished || spoilt_) {
+      AddPart();
+      return true;
+    }
   }
-  if (!joins_ || indent_ < line->size()) {
+  if (!joins_ || !blank) {
     out.Add(*line, place_);
     out.unterminated = !terminated;
   }
@@ -120,17 +134,20 @@ bool LineCutter::TakeNextLine(Cuts& out) {
     return true;
   }
   const char first = rest_[indent];
-  const bool may_be_message = MayStartMessage(first) && (indent <= indent_ || parts_.back().line);
+  flat_ |= first == '"' && indent <= indent_;
+  if (spoilt_) return TakeIntoSpoilt(indent, out);
+  const bool may_be_message = MayStartMessage(first) && indent <= indent_;
   if (!WantsMore(compactor_.last()) && !GoesOn(first) &&
       (may_be_message || last_part_is_closed())) {
     EmitParts(out);
     return true;
   }
   while (last_part_is_closed()) {
+    flat_ = true;
     parts_.pop_back();
     parts_.back().line.reset();
   }
-  if (refused_ || !may_be_message) {
+  if (refused_ || flat_ || !may_be_message) {
     parts_.back().line.reset();
     Advance(indent);
     state_ = State::kInMessage;
@@ -143,6 +160,18 @@ bool LineCutter::TakeNextLine(Cuts& out) {
   return true;
 }
 
+bool LineCutter::TakeIntoSpoilt(size_t indent, Cuts& out) {
+  if (indent > indent_ || !MayStartMessage(rest_[indent]) ||
+      (flat_ && WantsMore(compactor_.last()))) {
+    parts_.back().line.reset();
+    Advance(indent);
+    state_ = State::kInMessage;
+  } else {
+    EmitParts(out);
+  }
+  return true;
+}
+
 bool LineCutter::TakeContent(Cuts& out) {
   const size_t taken = compactor_.Take(rest_);
   if (std::optional<std::string>& line = parts_.back().line) {
@@ -151,11 +180,12 @@ bool LineCutter::TakeContent(Cuts& out) {
   }
   Advance(taken);
   CheckLength(out);
-  if (compactor_.closed()) {
+  if (compactor_.closed() && !spoilt_) {
     if (!refused_) out.Add(compactor_.text(), parts_.front().place);
     Reset();
-  } else if (!rest_.empty()) {
-    const bool cut_off = compactor_.in_string() && parts_.size() == 1 && parts_.back().line;
+  } else if (rest_.starts_with('\n')) {
+    const bool cut_off =
+        !spoilt_ && compactor_.in_string() && parts_.size() == 1 && parts_.back().line;
     compactor_.EndLine();
     Advance(1, 1);
     state_ = State::kAtLine;
@@ -225,7 +255,7 @@ void LineCutter::EmitParts(Cuts& out) {
 void LineCutter::Reset() {
   parts_.clear();
   compactor_.Reset();
-  refused_ = false;
+  refused_ = spoilt_ = flat_ = false;
   state_ = State::kAtLine;
 }
 

@@ -27,6 +27,9 @@ struct WholeLines {
 // A line that ends in the middle of a value may be the start of a pretty-printed message, or one
 // that was cut off. Only what follows can tell. So lines that could be messages of their own are
 // remembered as parts, and come out one by one if the whole does not close.
+//
+// An object within a bad message must not pass for a message, since no rule would find its members.
+// Once brackets cannot be trusted, the lines' indentation says how far the message goes.
 class LineCutter final : public Cutter {
  public:
   // How far IsBreak looks back.
@@ -45,6 +48,8 @@ class LineCutter final : public Cutter {
   [[nodiscard]] TextPlace place() const { return parts_.empty() ? place_ : parts_.front().place; }
 
  private:
+  static constexpr size_t kNoIndent = std::string_view::npos;
+
   enum class State : uint8_t { kAtLine, kInMessage, kInLongLine };
 
   struct Part {
@@ -59,6 +64,7 @@ class LineCutter final : public Cutter {
   bool TakeWholeLines(Cuts& out);
   bool TakeFirstLine(Cuts& out);
   bool TakeNextLine(Cuts& out);
+  bool TakeIntoSpoilt(size_t indent, Cuts& out);
   bool TakeContent(Cuts& out);
   bool DropLongLine();
 
@@ -83,7 +89,9 @@ class LineCutter final : public Cutter {
   // The message that is open, if there are parts.
   std::vector<Part> parts_;
   Compactor compactor_;
-  size_t indent_ = 0;
+  size_t indent_ = kNoIndent;  // Of its first line, or else of the previous message's.
+  bool spoilt_ = false;        // Its first line is bad, and asks for more.
+  bool flat_ = false;     // It has inner lines that are not indented, so those look like messages.
   bool refused_ = false;  // It has gone out as too long.
 };
 

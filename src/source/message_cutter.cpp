@@ -26,10 +26,12 @@ size_t MessageCutter::Cut(std::string_view text, bool at_end, Cuts& out) {
   while (!lines_ && at < text.size()) {
     if (state_ == State::kInValue || state_ == State::kInWord) {
       at += TakeElement(text.substr(at), out);
-    } else if (state_ != State::kOutside) {
+    } else if (state_ != State::kOutside || (has_array_ && IsOneOf(text[at], "\r\n"))) {
       at += TakePunctuation(text[at]);
+    } else if (has_array_ && text.substr(at).starts_with(kByteOrderMark)) {
+      at += kByteOrderMark.size();  // Files that were joined end to end each bring their own.
     } else if (const std::optional<bool> array = StartsArray(text.substr(at), syntax_);
-               !array && !at_end) {
+               !at_end && (!array || kByteOrderMark.starts_with(text.substr(at)))) {
       return at;
     } else if (array.value_or(false)) {
       state_ = State::kBeforeArray;

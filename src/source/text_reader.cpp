@@ -19,6 +19,13 @@ struct Signature {
   std::string_view remedy;
   std::unique_ptr<Codec> (*codec)() = nullptr;
   bool is_text = false;
+  std::string_view next;  // If there are any, one of these follows the magic.
+
+  [[nodiscard]] size_t size() const { return magic.size() + (next.empty() ? 0 : 1); }
+  [[nodiscard]] bool Begins(std::string_view text) const {
+    return text.size() >= size() && text.starts_with(magic) &&
+           (next.empty() || next.find(text[magic.size()]) != std::string_view::npos);
+  }
 };
 
 constexpr Signature Utf16(std::string_view magic, std::string_view remedy) {
@@ -32,7 +39,7 @@ constexpr std::array kSignatures = {
     Signature{"\x50\x2a\x4d\x18", "a zstd archive", kNested, ZstdCodec},  // As pzstd starts one.
     Signature{"PK\3\4", "a zip archive or a workbook",
               "Pipe it through `unzip -p`, or save the workbook as CSV"},
-    Signature{"BZh", "a bzip2 archive", "Pipe it through `bzip2 -dc`"},
+    Signature{"BZh", "a bzip2 archive", "Pipe it through `bzip2 -dc`", nullptr, false, "123456789"},
     Signature{"\xfd\x37zXZ", "an xz archive", "Pipe it through `xz -dc`"},
     Signature{"\x04\x22\x4d\x18", "an lz4 archive", "Pipe it through `lz4 -dc`"},
     Signature{"\xff\xfe\0\0"sv, "UTF-32", "Set source.encoding: UTF-32", nullptr, true},
@@ -46,17 +53,16 @@ constexpr std::array kSignatures = {
 
 const Signature* SignatureOf(std::string_view start) {
   const auto* found = std::ranges::find_if(
-      kSignatures, [&](const Signature& signature) { return start.starts_with(signature.magic); });
+      kSignatures, [&](const Signature& signature) { return signature.Begins(start); });
   return found == kSignatures.end() ? nullptr : found;
 }
 
 // No message is so short, so none is held back by this.
 bool IsTooShortToTell(std::string_view start) {
-  const auto may_become = [&](std::string_view magic) {
-    return start.size() < magic.size() && magic.starts_with(start);
+  const auto may_become = [&](const Signature& signature) {
+    return start.size() < signature.size() && signature.magic.starts_with(start);
   };
-  return may_become(kByteOrderMark) ||
-         std::ranges::any_of(kSignatures, may_become, &Signature::magic);
+  return may_become({.magic = kByteOrderMark}) || std::ranges::any_of(kSignatures, may_become);
 }
 
 }  // namespace
@@ -125,8 +131,11 @@ TextReader::Result TextReader::ReadThrough(size_t stages, size_t most, Buffer& o
 
   stage.input.DropFront(std::exchange(stage.used, 0));
   const Result result = ReadThrough(stages - 1, kReadAhead, stage.input);
-  if (result == Result::kEnd) stage.codec->End(stage.input.view());
-  return result;
+  if (result != Result::kEnd) return result;
+  stage.codec->End(stage.input.view());
+  stage.codec->Flush(room);
+  out.Resize(out.size() + most - room.size());
+  return room.size() < most ? Result::kRead : Result::kEnd;
 }
 
 TextReader::Result TextReader::ReadFile(size_t most, Buffer& out) const {

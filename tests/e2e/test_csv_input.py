@@ -74,6 +74,7 @@ def test_what_python_writes_is_read_back(tailrace, piped):
         ("a|@, net|c\n", ["bars", "source.separator"]),
         ("@\nin May\n\na,b\n1,2\n3,4\n", ["title", "source.skip_lines"]),
         ("@,,\na,b,c\n1,2,3\n", ["title", "source.skip_lines"]),
+        ("@,2027\na,b,c\n1,2,3\n", ["title", "source.skip_lines"]),
         ("a,@,@\n", ["columns 2 and 3", "same name"]),
         ("a,,@\n", ["column 2", "no name"]),
         ("17,@\n18,x\n", ["may be a row"]),
@@ -100,7 +101,7 @@ def test_a_wrong_header_stops_even_a_run_with_dead_letters(tailrace, text, words
         ("@,b,c,", ["4 fields", "has 3"]),
         ('{"a":"@"}', ["1 field"]),
         ("null", ["1 field"]),
-        ('@,"b,c', ["quote"]),
+        ('@,"5" disk",c', ["quote"]),
         ('@,"b"x,c', ["quote"]),
         ('@, "b",c', ["space"]),
         ("@,b\r,c", ["carriage return"]),
@@ -122,13 +123,13 @@ def test_a_bad_record_is_named_and_can_be_skipped(tailrace, record, words):
 
 
 def test_dead_letters_hold_the_records(tailrace):
-    result = read_csv(tailrace, 'a,b\n1,2,3\n"x\ny"\n4,"open\n5,6\n', **LETTERS)
+    result = read_csv(tailrace, 'a,b\n1,2,3\n"x\ny"\n4,"a"b\n5,6\n', **LETTERS)
     assert result.out == b'{"a":"5","b":"6"}\n'
     assert letter_lines(tailrace) == [2, 3, 5]
     assert [letter["message"] for letter in letters(tailrace)] == [
         "1,2,3",
         r'"\"x\ny\""',
-        '4,"open',
+        '4,"a"b',
     ]
 
 
@@ -185,3 +186,41 @@ def test_a_record_in_a_pipe_goes_on_at_once(tailrace):
 def test_a_mistake_is_known_at_the_start(tailrace, source, words):
     tailrace.write("pipeline.yaml", f"source: {{{source}}}")
     tailrace.call("check", "pipeline.yaml", status=MISCONFIGURED).assert_says(words)
+
+
+@pytest.mark.parametrize(
+    ("rest", "words"),
+    [
+        ('"Dear Bob\n@ 5, London\nhe said "hi" ok"\n2,x\n', "quote"),
+        ('"he said "hi" to\n@ 5, London\nok"\n2,x\n', "quote"),
+        ('"x\n@, z\n', "cut off"),
+    ],
+)
+def test_the_lines_of_a_broken_field_are_no_records(tailrace, rest, words):
+    data = "a,b\n1,2\n3," + rest.replace("@", SECRET)
+    result = read_csv(tailrace, data, status=FAILED, **LETTERS)
+    result.assert_says("feed:3", words)
+    result.assert_hides(SECRET)
+    assert result.out == b'{"a":"1","b":"2"}\n'
+
+
+def test_a_field_that_is_still_being_written_is_read_whole_later(tailrace):
+    read_csv(tailrace, 'a,b\n1,2\n3,"x\ny, z\n', status=FAILED, **STATE, **LETTERS)
+    result = read_csv(tailrace, 'a,b\n1,2\n3,"x\ny, z\n"\n', **STATE, **LETTERS)
+    assert result.out == json_lines([{"a": "1", "b": "2"}, {"a": "3", "b": "x\ny, z\n"}])
+
+
+def test_a_changed_last_record_is_not_told_to_follow(tailrace):
+    read_csv(tailrace, "a,b\n1,2", **STATE)
+    result = read_csv(tailrace, "a,b\n1,23\n", status=FAILED, **STATE)
+    result.assert_says("state folder")
+    assert "follow:" not in result.err
+
+
+def test_a_letter_that_the_encoding_holds_back_is_read(tailrace):
+    result = read_csv(tailrace, "a\nשלום".encode("cp1255")[:-1] + b"\xe1", {"encoding": "cp1255"})
+    assert json.loads(result.out) == {"a": "שלוב"}
+
+
+def test_a_header_may_start_like_bzip2(tailrace):
+    assert read_csv(tailrace, "BZh,b\n1,2\n").out == b'{"BZh":"1","b":"2"}\n'

@@ -51,6 +51,7 @@ FORMS = {
     "array": BOM + b"\n" + pretty(VALUES),
     "array on a line": pretty(VALUES, None),
     "array of lines": b"[" + CLEAN.rstrip().replace(b"\n", b"\r\n,") + b"]\r\n",
+    "arrays with marks": BOM + pretty(VALUES[:9]) + b"\r\n" + BOM + pretty(VALUES[9:]),
     "arrays": pretty(VALUES[:9]) + b"\n[]\n" + pretty(VALUES[9:], None),
 }
 
@@ -158,6 +159,39 @@ def test_a_pretty_message_that_is_cut_off_anywhere_keeps_its_neighbours(tailrace
     result = read(tailrace, feed, piped=piped, **LETTERS, **TINY_CHUNKS)
     assert result.out == json_lines(VALUES[:1]) * (len(message) - 1)
     assert len(letters(tailrace)) == len(message) - 1
+
+
+INNER = {
+    "first line": '{"id": NaN,\n  "cards": [\n    @\n  ]\n}',
+    "line break": '{\n  "note": "a\nb",\n  "cards": [\n    @,\n    @\n  ]\n}',
+    "line break at once": '{"note": "a\nb",\n  "cards": [\n    @\n  ]\n}',
+    "line break, no indent": '{\n"note": "a\nb",\n"cards": [\n@,\n@\n]\n}',
+    "stray bracket": '{\n  "id": x},\n  "cards": [\n    @\n  ]\n}',
+    "stray brackets": '{\n  "cards": [\n    {}}}\n    @,\n    @\n  ]\n}',
+    "cut off": '{"cards": [\n  @',
+    "cut off, no indent": '{\n"cards": [\n@',
+    "cut off in chunks": '{"cards": [\n@,\n@',
+}
+
+
+@either_way
+@pytest.mark.parametrize("damage", INNER)
+def test_an_object_within_a_bad_message_is_no_message(tailrace, damage, piped):
+    bad = INNER[damage].replace("@", '{"n": "inner"}').encode()
+    feed = b"".join(rows([n]) + bad + b"\n" for n in range(9)) + rows([9])
+    assert read(tailrace, feed, piped=piped, **LETTERS, **TINY_CHUNKS).out == rows(range(10))
+    kept = "".join(letter["message"] for letter in letters(tailrace))
+    assert kept.count("inner") == feed.count(b"inner")
+
+
+def test_one_skip_passes_a_message_with_a_bad_first_line(tailrace):
+    feed = rows([0]) + INNER["first line"].replace("@", "{}").encode() + b"\n" + rows([1])
+    assert read(tailrace, feed, args=["--skip", 2]).out == rows([0, 1])
+
+
+def test_zeros_may_follow_a_gzip_member(tailrace):
+    feed = b"".join(gzip.compress(rows([n])) + bytes(512) for n in range(2))
+    assert read(tailrace, feed).out == rows([0, 1])
 
 
 def test_the_limit_is_on_the_compact_message(tailrace):

@@ -36,10 +36,19 @@ def test_each_file_has_its_own_form(tailrace):
     assert read(tailrace, None, PARTS, **TINY_CHUNKS).out == rows(range(99))
 
 
-@pytest.mark.parametrize("names", [["p-1", "p-2", "p-10", "q"], ["0F", "19", "2A", "A0"]])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["p-1", "p-2", "p-10", "q"],
+        ["0F", "19", "2A", "A0"],
+        ["o-9-9.j", "o-9-30.j", "o-10-1.j"],
+        ["o-9-30.j", "o-10-1.j"],
+        ["z09", "z010"],
+    ],
+)
 def test_a_glob_is_read_in_order(tailrace, names):
     write(tailrace, **{name: rows([n]) for n, name in enumerate(names)})
-    assert read(tailrace, None, PARTS).out == rows(range(4))
+    assert read(tailrace, None, PARTS).out == rows(range(len(names)))
 
 
 def test_a_list_keeps_its_order_and_a_glob_adds_no_file_twice(tailrace):
@@ -124,3 +133,15 @@ def test_a_file_that_is_gone_must_have_been_finished(tailrace):
     (tailrace.folder / "in/b").unlink()
     tailrace.write("in/b.gz", gzip.compress(rows([1])))
     resume(tailrace, status=FAILED).assert_says("in/b", "compressed")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"sink": {"path": "{table}.jsonl"}}, {"on_error": {"dead_letter": {"path": "./dead.jsonl"}}}],
+    ids=["sink", "letters"],
+)
+def test_no_output_may_match_a_glob_even_before_it_is_there(tailrace, settings):
+    tailrace.write("a.jsonl", rows([0]))
+    result = read(tailrace, None, {"path": "*.jsonl"}, status=MISCONFIGURED, **settings)
+    result.assert_says("glob", "another folder")
+    assert [path.name for path in tailrace.folder.glob("*.jsonl")] == ["a.jsonl"]

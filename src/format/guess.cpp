@@ -171,7 +171,8 @@ std::optional<Guess> GuessAt(std::string_view line, const Feed& feed) {
   }
   if (feed.facts != nullptr) return std::nullopt;
   if (std::optional<Guess> guess = GuessKeyAndValue(line, feed.delimiter)) return guess;
-  const bool could_be_csv = line.find_first_of(",;\t|") != std::string_view::npos &&
+  const bool could_be_csv = line.find_first_not_of(",;| \t\r\n") != std::string_view::npos &&
+                            line.find_first_of(",;\t|") != std::string_view::npos &&
                             line.find_first_of("{}[]") == std::string_view::npos &&
                             line.find("\":") == std::string_view::npos;
   return could_be_csv ? std::optional(Guess{&kCsvFormat}) : std::nullopt;

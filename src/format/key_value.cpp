@@ -16,8 +16,25 @@ namespace {
 constexpr auto kNulls = std::to_array<std::string_view>({"", "NULL", "null"});
 constexpr size_t kNoDelimiter = kNulls.size();
 
-// A spelling is a number of two digits, each one more than an index: the key's, and the value's.
 constexpr std::string_view kSpelling = "spelling";
+
+// How a line wrote its nulls, as indexes into kNulls. A record holds it as a number of two digits.
+struct Spelling {
+  size_t key = 0;
+  size_t value = 0;  // Or kNoDelimiter.
+
+  static Spelling Parse(std::string_view digits) {
+    if (digits.size() != 2) return {};
+    return {static_cast<uint8_t>(digits[0] - '1'), static_cast<uint8_t>(digits[1] - '1')};
+  }
+
+  void AppendMember(Buffer& out) const {
+    if (key == 0 && value == 0) return;
+    out.Append(R"("spelling":)");
+    const std::array text = {static_cast<char>('1' + key), static_cast<char>('1' + value), ','};
+    out.Append({text.data(), text.size()});
+  }
+};
 
 // kNulls.size() if it is not null.
 size_t NullIndex(std::string_view text) { return std::ranges::find(kNulls, text) - kNulls.begin(); }
@@ -40,13 +57,6 @@ std::string_view WithoutBlanks(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
 }
 
-void AppendSpelling(size_t key, size_t value, Buffer& out) {
-  if (key == 0 && value == 0) return;
-  out.Append(R"("spelling":)");
-  const std::array text = {static_cast<char>('1' + key), static_cast<char>('1' + value), ','};
-  out.Append({text.data(), text.size()});
-}
-
 }  // namespace
 
 void Read(std::string_view line, const Reading& reading, Unframed& out) {
@@ -56,9 +66,9 @@ void Read(std::string_view line, const Reading& reading, Unframed& out) {
   const size_t split = text.find(delimiter, json_size);
   const bool divided = split != std::string_view::npos;
   // A whole message would pass for a tombstone's key, where no rule for its columns would find
-  // them.
-  if (!divided &&
-      (json_size == 0 || reading.needs_delimiter || HoldsRows({text.substr(0, json_size)}))) {
+  // them. Any key but an object may be the start of a longer one.
+  if (!divided && (json_size == 0 || text.front() != '{' || reading.needs_delimiter ||
+                   HoldsRows({text.substr(0, json_size)}))) {
     Fail("the line has no {} after a key", delimiter == "\t" ? "tab" : Quoted(delimiter));
   }
   const std::string_view key = text.substr(0, json_size > 0 ? json_size : split);
@@ -67,8 +77,9 @@ void Read(std::string_view line, const Reading& reading, Unframed& out) {
 
   out.head.Append("{");
   if (reading.keeps_spelling) {
-    AppendSpelling(NullIndex(key) % kNulls.size(),
-                   divided ? NullIndex(bare_value) % kNulls.size() : kNoDelimiter, out.head);
+    const Spelling spelling{NullIndex(key) % kNulls.size(),
+                            divided ? NullIndex(bare_value) % kNulls.size() : kNoDelimiter};
+    spelling.AppendMember(out.head);
   }
   out.head.Append(R"("key":)");
   if (IsNull(key)) {
@@ -103,13 +114,11 @@ std::optional<std::string> Refusal(const Parcel& parcel, std::string_view delimi
 
 void Write(std::string_view preamble, const Parcel& parcel, std::string_view delimiter,
            Buffer& out) {
-  const auto spelling = [&](size_t digit) -> size_t {
-    return preamble.size() == 2 ? static_cast<uint8_t>(preamble[digit] - '1') : 0;
-  };
-  out.Append(parcel.key.value_or(kNulls[spelling(0) % kNulls.size()]));
-  if (parcel.value || spelling(1) != kNoDelimiter) {
+  const Spelling spelling = Spelling::Parse(preamble);
+  out.Append(parcel.key.value_or(kNulls[spelling.key % kNulls.size()]));
+  if (parcel.value || spelling.value != kNoDelimiter) {
     out.Append(delimiter);
-    out.Append(parcel.value.value_or(kNulls[spelling(1) % kNulls.size()]));
+    out.Append(parcel.value.value_or(kNulls[spelling.value % kNulls.size()]));
   }
   out.Append("\n");
 }

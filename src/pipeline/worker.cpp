@@ -97,9 +97,22 @@ void Worker::Decode() {
   Decoder& decoder = cache_->decoder();
   std::string_view rest = chunk_->input.text;
   uint32_t rest_line = 0;
+  // A line that is still being written must not be saved as a delete.
+  const bool may_lack_value = job_.has_state && chunk_->input.unterminated &&
+                              chunk_->input.may_grow && job_.feed.framing == Framing::kKeyValue;
+  const auto is_tombstone = [this](const Decoded& message) {
+    return cache_->RecipeFor(message.layout).operation == Operation::kTombstone;
+  };
   for (decoder.Start(chunk_->input.text, workspace_.arena); !decoder.done(); ++chunk_->lines) {
     try {
-      for (const Decoded& message : decoder.Next()) AddEvent(message);
+      const std::span<const Decoded> messages = decoder.Next();
+      if (may_lack_value && decoder.done() && !messages.empty() && is_tombstone(messages.front())) {
+        AddBadLine(
+            "the last line has no value and no line feed, so it may be cut off. If it is a "
+            "tombstone, end it with a line feed");
+        continue;
+      }
+      for (const Decoded& message : messages) AddEvent(message);
       continue;
     } catch (const Error& error) {
       rest.remove_prefix(

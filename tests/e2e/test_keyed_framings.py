@@ -21,6 +21,7 @@ from feeds import (
 from framings import frame, kcat_line, unframe
 from harness import FAILED, MISCONFIGURED, SMALL_CHUNKS
 from model import digest
+from saved import LETTERS, read
 from wire import dumps, loads
 
 FRAMINGS = ["value", "record", "key_value", "kcat"]
@@ -250,3 +251,21 @@ def test_a_truncate_is_not_repeated_for_shards_that_do_not_show(tailrace):
 def test_a_wrong_delimiter_is_a_mistake(tailrace, framing, delimiter, words):
     result = run(tailrace, b"", framing, source={"delimiter": delimiter}, status=MISCONFIGURED)
     result.assert_says(words)
+
+
+@pytest.mark.parametrize("key", [b"1", b'"a"'])
+def test_a_key_that_may_be_cut_off_is_no_tombstone(tailrace, key):
+    first = b"1\t" + INSERT + b"\n"
+    result = run(tailrace, first + key + b"\n", "key_value", status=FAILED)
+    result.assert_says("feed.jsonl:2", "no tab")
+    assert result.out == first
+
+
+@pytest.mark.parametrize("written", [b'{"id":1}', b'{"id":1}\t'])
+def test_a_line_that_is_still_being_written_is_no_tombstone(tailrace, written):
+    line = b'{"id":1}\t' + INSERT + b"\n"
+    source = {"format": "debezium", "framing": "key_value"}
+    settings = {"state": "state", "sink": {"path": "out.jsonl", "framing": "key_value"}, **LETTERS}
+    result = read(tailrace, line + written, source, status=FAILED, **settings)
+    result.assert_says("feed:2", "cut off")
+    assert read(tailrace, line * 2, source, **settings).out == line * 2

@@ -99,3 +99,9 @@ def test_messages_may_be_plain_rows_if_nothing_is_hidden_or_types_says_so(tailra
     tables = {"events": {"types": {"data": "json"}}}
     result = run(tailrace, feed, "json", "value", drop, tables, status=0)
     assert result.lines == [MYSQL | {"type": "insert"}]
+
+
+def test_a_stray_comma_is_not_taken_for_csv(tailrace):
+    result = run(tailrace, b",\n", "json", "value")
+    result.assert_says("feed.jsonl:1", "JSON")
+    assert "format: csv" not in result.err

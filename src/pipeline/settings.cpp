@@ -322,6 +322,11 @@ void Settings::ReportCsvMismatches(const config::Options& options) const {
   } else if (sink.framing != Framing::kValue) {
     options.Report("sink",
                    "CSV needs framing: value. For another framing, set format: json on the sink");
+  } else if (sink.csv.escapes_formulas &&
+             std::string_view("=+-@").find(SinkStyle()->csv->separator) != std::string_view::npos) {
+    options.Report("sink",
+                   "with formulas: escape, the separator cannot be =, +, - or @, since a line may "
+                   "start with it");
   }
 }
 

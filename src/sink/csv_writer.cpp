@@ -6,7 +6,10 @@
 #include "base/bytes.h"
 #include "base/fail.h"
 #include "json/strings.h"
+#include "kernels/json_utf8.h"
 #include "kernels/quoting.h"
+#include "model/number.h"
+#include "source/syntax.h"
 
 namespace tailrace {
 namespace {
@@ -16,22 +19,19 @@ constexpr size_t kMostLearntBytes = size_t{8} << 20;
 
 constexpr char kFormulaGuard = '\'';
 
-// A minus, digits, and perhaps a fraction and an exponent.
-bool IsNegativeNumber(std::string_view text) {
-  const auto take = [&](std::string_view choices) {
-    const bool found = !text.empty() && choices.find(text.front()) != std::string_view::npos;
-    text.remove_prefix(found ? 1 : 0);
-    return found;
-  };
-  const auto take_digits = [&] {
-    const size_t count = std::ranges::find_if_not(text, IsDigit) - text.begin();
-    text.remove_prefix(count);
-    return count > 0;
-  };
-  if (!take("-") || !take_digits() || (take(".") && !take_digits())) return false;
-  if (!take("eE")) return text.empty();
-  take("+-");
-  return take_digits() && text.empty();
+// A spreadsheet may split at any of these, and so start a cell in the middle of ours.
+constexpr std::string_view kUsualSeparators = ",;\t";
+
+bool HasUsualSeparator(std::string_view cell) {
+  return cell.find_first_of(kUsualSeparators) != std::string_view::npos;
+}
+
+// Bare, it would be trimmed, or make the header look like a row, like JSON or like another dialect.
+bool IsDoubtfulName(std::string_view name) {
+  return HasUsualSeparator(name) || name.find('|') != std::string_view::npos ||
+         name.starts_with(' ') || name.ends_with(' ') || name.starts_with('{') ||
+         name.starts_with('[') || name.starts_with(kByteOrderMark) ||
+         std::ranges::all_of(name, IsDigit);
 }
 
 inline bool CouldBeFormula(std::string_view text) {
@@ -40,7 +40,7 @@ inline bool CouldBeFormula(std::string_view text) {
   if (first == std::string_view::npos) return false;
   switch (text[first]) {
     case '-':
-      return !IsNegativeNumber(text);
+      return !IsNumeral(text);
     case '=':
     case '+':
     case '@':
@@ -80,7 +80,7 @@ std::vector<std::string> CsvWriter::ColumnsOf(std::string_view row) {
   std::vector<std::string> columns;
   columns.reserve(members_.size());
   for (const kernels::JsonMember& member : members_) {
-    columns.push_back(Shown(json::Unescape(Inside(member.name))));
+    columns.emplace_back(CellOf(member.name, member.name_escaped));
   }
   return columns;
 }
@@ -88,12 +88,9 @@ std::vector<std::string> CsvWriter::ColumnsOf(std::string_view row) {
 std::string CsvWriter::HeaderOf(const Table& table) {
   arena_.Reset();
   cells_.clear();
-  size_t size = 0;
-  for (const std::string& column : table.columns_) {
-    size += cells_.emplace_back(arena_.Copy(column)).size();
-  }
+  for (const std::string& column : table.columns_) cells_.push_back(arena_.Copy(column));
   Buffer header;
-  WriteCells(size, header);
+  WriteQuoting(IsDoubtfulName, header);
   return std::string(header.view());
 }
 
@@ -103,6 +100,9 @@ inline std::string_view CsvWriter::CellOf(std::string_view json, bool escaped) {
   if (escaped) {
     char* const bytes = arena_.Allocate(text.size()).data();
     text = {bytes, json::Unescape(text, bytes)};
+    if (text.find('\xed') != std::string_view::npos && !kernels::IsUtf8(text)) {
+      Fail("a string has half a surrogate pair, which CSV in UTF-8 cannot hold");
+    }
   }
   if (escapes_formulas_ && CouldBeFormula(text)) [[unlikely]] {
     char* const guarded = arena_.Allocate(text.size() + 1).data();
@@ -162,8 +162,27 @@ void CsvWriter::Learn(std::string_view row, Table& table) {
 
 // `size` is at least that of all the cells.
 void CsvWriter::WriteCells(size_t size, Buffer& out) const {
-  char* const next = out.Reserve(2 * size + 3 * cells_.size());
-  out.Resize(kernels::WriteCsvRecord(cells_, separator_, next) - out.data());
+  char* const start = out.Reserve(2 * size + 3 * cells_.size());
+  const std::string_view record(start, kernels::WriteCsvRecord(cells_, separator_, start));
+  const auto is_in_a_cell = [&](char c) {
+    return c != separator_ && record.find(c) != std::string_view::npos;
+  };
+  if (escapes_formulas_ && std::ranges::any_of(kUsualSeparators, is_in_a_cell)) {
+    WriteQuoting(HasUsualSeparator, out);
+  } else {
+    out.Resize(out.size() + record.size());
+  }
+}
+
+// Also quotes some cells that RFC 4180 would leave bare.
+void CsvWriter::WriteQuoting(bool (*needs_quotes)(std::string_view), Buffer& out) const {
+  for (const std::string_view& cell : cells_) {
+    // A cell is quoted if it holds the separator, so its own first byte serves as that.
+    const char mark = !cell.empty() && needs_quotes(cell) ? cell.front() : separator_;
+    char* const end = kernels::WriteCsvRecord({&cell, 1}, mark, out.Reserve(2 * cell.size() + 3));
+    if (&cell != &cells_.back()) end[-1] = separator_;
+    out.Resize(end - out.data());
+  }
 }
 
 }  // namespace tailrace

@@ -58,6 +58,7 @@ class CsvWriter {
   void Learn(std::string_view row, Table& table);
   [[nodiscard]] std::string_view CellOf(std::string_view json, bool escaped);
   void WriteCells(size_t size, Buffer& out) const;
+  void WriteQuoting(bool (*needs_quotes)(std::string_view), Buffer& out) const;
 
   char separator_;
   bool escapes_formulas_;

@@ -11,6 +11,7 @@ import yaml
 from feeds import ORDERS, RETURNS, SHARD_BY_STATUS, encode, inserts, json_lines, order
 from harness import FAILED, MISCONFIGURED, SMALL_CHUNKS
 from live import Live
+from saved import read
 
 CSV = {"format": "csv", "framing": "value"}
 HEADER = "__op,__table,id,status,amount,email,notes\n"
@@ -213,3 +214,32 @@ def test_a_queue_cannot_take_csv(tailrace):
     tailrace.write("pipeline.yaml", yaml.safe_dump({"sink": sink}))
     result = tailrace.call("check", "pipeline.yaml", "-i", "/dev/null", status=MISCONFIGURED)
     result.assert_says("CSV", "file")
+
+
+@pytest.mark.parametrize("names", [["2024", "b"], ["c;d;e;f"], ["a ", " b"], ["a|b", "c\td"]])
+def test_a_header_is_read_back(tailrace, names):
+    rows = [dict.fromkeys(names, "x")]
+    assert read(tailrace, write(tailrace, rows).out, {"format": "csv"}).out == json_lines(rows)
+
+
+@pytest.mark.parametrize("row", [rb'{"a":"\ud800"}', rb'{"\udc00":1}'])
+def test_half_a_surrogate_pair_is_a_bad_message(tailrace, row):
+    result = write(tailrace, row + b"\n", status=FAILED)
+    result.assert_says("feed.jsonl:1", "surrogate")
+    assert result.out in (b"", b"a\n")
+
+
+def test_no_formula_starts_after_another_separator(tailrace):
+    rows = [{"a": "x;=1", "b": None, "c": "y\t=1", "d": "", "e": "z"}]
+    assert write(tailrace, rows, formulas="escape").out == b'a,b,c,d,e\n"x;=1",,"y\t=1","",z\n'
+
+
+@pytest.mark.parametrize("separator", "=+-@")
+def test_no_separator_starts_a_formula(tailrace, separator):
+    result = write(tailrace, [], MISCONFIGURED, formulas="escape", separator=separator)
+    result.assert_says("separator", "formulas: escape")
+
+
+def test_a_path_like_an_archives_gets_a_warning(tailrace):
+    write(tailrace, [{"a": 1}], path="out.csv.gz").assert_says("plain text")
+    assert text_of(tailrace, "out.csv.gz") == "a\n1\n"

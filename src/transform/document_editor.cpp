@@ -22,6 +22,8 @@ constexpr size_t kLargestDocument = size_t{1} << 30;
 constexpr size_t kMostRememberedPaths = 4096;
 constexpr size_t kLongestRememberedPath = 256;
 
+constexpr std::string_view kByteOrderMark = "\ufeff";
+
 constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
 
 // Of eight bytes, the lowest bit of each that is `c`.
@@ -56,6 +58,12 @@ bool IsEscaped(std::string_view json) {
 bool LooksLikeDocument(std::string_view text) {
   return (text.starts_with('{') || text.starts_with('[')) &&
          text.find(':', text.find('{')) != std::string_view::npos;
+}
+
+// An empty one is JSON too.
+bool IsPostgresArray(Type type, std::string_view string) {
+  return type.kind == Type::Kind::kJson && type.spelling == Type::Spelling::kPostgres &&
+         string != R"("{}")";
 }
 
 // The bytes that a `\uXXXX` stands for. Each half of a surrogate pair counts for half.
@@ -123,6 +131,11 @@ void DocumentEditor::Edit(Cell& cell) {
     Root(json);
   } else if (json.size() == 2) {
     CannotTell();
+  } else if (paths_.strict && IsPostgresArray(type, json)) {
+    Fail(
+        "the rule {} is a path into a PostgreSQL array, which the feed writes as text and not as "
+        "JSON. Name the whole column instead",
+        Quoted(paths_.rules.front().pattern->text()));
   } else if (!Open(json, [&](std::string_view document) { Root(document); }) && paths_.strict) {
     Fail("the rule {} is a path into it, but the value is not JSON",
          Quoted(paths_.rules.front().pattern->text()));
@@ -260,7 +273,10 @@ bool DocumentEditor::Matched(std::string_view json, const Paths::Rule& rule, boo
 // Enters a string on the way down if it holds JSON, and returns whether it stays.
 bool DocumentEditor::Nested(std::string_view string, const Verdict& verdict) {
   bool kept = !paths_.keeps;
-  if (string[1] != '{' && string[1] != '[' && string[1] != '\\' && string[1] != ' ') return kept;
+  const char first = string[1];
+  if (first != '{' && first != '[' && first != '\\' && first != ' ' && first != kByteOrderMark[0]) {
+    return kept;
+  }
   Open(string, [&](std::string_view json) { kept = Value(json.data(), verdict, false).kept; });
   return kept;
 }
@@ -276,7 +292,8 @@ bool DocumentEditor::Open(std::string_view string, const Walk& walk) {
     std::replace(text, end, '\n', '\r');
   }
   *end = '\n';
-  const char* const first = SkipBlanks(text);
+  const bool has_mark = std::string_view(text, end).starts_with(kByteOrderMark);
+  const char* const first = SkipBlanks(has_mark ? text + kByteOrderMark.size() : text);
   const kernels::JsonScan scan = kernels::ScanJson(first, workspace_.nesting);
   if (scan.too_deep) json::FailTooDeep(workspace_.nesting);
   if (!scan.valid || SkipBlanks(scan.end) != end) {

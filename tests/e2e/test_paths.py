@@ -327,3 +327,18 @@ def test_a_member_of_a_mongodb_document_is_decoded_and_hidden_in_its_changes(tai
     masked = {"p": {"n": digest(7, SALT), "email": HASH, "x": 1}}
     assert json.loads(result.lines[0]["after"]) == after | masked
     assert json.loads(result.lines[0]["updateDescription"]["updatedFields"]) == masked
+
+
+@pytest.mark.parametrize("mark", ["\ufeff", r"\ufeff"], ids=["raw", "escaped"])
+def test_json_in_a_string_may_have_a_byte_order_mark(tailrace, mark):
+    raw = rf'["{mark}{{\"e\":\"{SECRET}\"}}"]'
+    assert edited(tailrace, raw, mask("p.e")) == raw.replace(SECRET, HASH)
+
+
+def test_a_path_into_a_postgres_array_says_so(tailrace):
+    column = {"name": "tags", "type": "text[]", "value": f"{{a,{SECRET}}}"}
+    feed = json_lines([{"action": "I", "schema": "public", "table": "t", "columns": [column]}])
+    settings = {"framing": "value", "tables": {}, "source": {"format": "wal2json"}}
+    result = tailrace.run(feed, [mask("tags[*]")], status=FAILED, **settings)
+    result.assert_says("PostgreSQL array")
+    result.assert_hides(SECRET)

@@ -108,7 +108,8 @@ void EditTypes(Encoding& out, const json::Node& types) {
       json::Object(types), [&](const json::Node& type) { return !out.Output(type.name).dropped; },
       [&](const json::Node& type) {
         const Projection::Output& column = out.Output(type.name);
-        out.Replace(type, column.rewritten,
+        const std::string& name = out.layout().type_names[out.IndexOf(type.name)];
+        out.Replace(type, !StillFits(name, column),
                     (types.name == "sqlType" ? JdbcCode : MysqlName)(column.type));
       });
 }

@@ -46,12 +46,23 @@ Operation OperationOf(const json::Object& item) {
   return static_cast<Operation>(known - kKinds.begin());
 }
 
-// `any` also serves for PostgreSQL's less common kinds of text, which must hash as text.
+// Its types are coarse: `string` is not always bytes, a time is text, and `any` also serves for
+// PostgreSQL's less common kinds of text.
 Type TypeOf(const json::Object& column) {
   const Type type = DataTransferType(column["type"].Text());
   const std::string original = column["original_type"].Text();
-  if (type.kind != Kind::kJson || !original.starts_with("pg:")) return type;
-  return PostgresType(original.substr(3)).kind < Kind::kJson ? Type() : type;
+  const std::string_view name = std::string_view(original).substr(original.find(':') + 1);
+  const bool from_postgres = original.starts_with("pg:");
+  Type native = from_postgres ? PostgresType(name) : MysqlType(name);
+  if (type.kind == Kind::kBytes && !original.empty() && !original.starts_with("ydb:")) {
+    return native.kind == Kind::kBytes ? type : Type(Kind::kText);
+  }
+  if (type.kind == Kind::kText &&
+      (native.kind == Kind::kTimeOfDay || native.kind == Kind::kInterval)) {
+    native.spelling = Type::Spelling::kPostgres;
+    return native;
+  }
+  return type.kind == Kind::kJson && from_postgres && native.kind < Kind::kJson ? Type() : type;
 }
 
 void ListColumns(const json::Object& item, Change& change, Layout& layout) {
@@ -98,7 +109,7 @@ Change Describe(Layout& layout) {
     for (const std::string_view name : {"columnnames", "columnvalues", "table_schema", "oldkeys"}) {
       layout.exemplar.MarkHole(item[name]);
     }
-    layout.provenance.statement = Provenance::Statement::kDdl;
+    if (item["query"].exists()) layout.provenance.statement = Provenance::Statement::kDdl;
     layout.provenance.table = change.table;
     layout.provenance.text = item["query"];
     return change;
@@ -157,8 +168,7 @@ void EditColumn(Encoding& out, const json::Object& column) {
   const bool rekeyed = out.projection().key_replaced;
   const auto write = [&](const json::Node& member) {
     if (member.name == "type") {
-      const bool retyped = output.type != out.layout().schema.columns[out.IndexOf(name)].type;
-      out.Replace(member, retyped, DataTransferName(output.type));
+      out.Replace(member, output.retyped, DataTransferName(output.type));
     } else if (member.name == "original_type" || member.name == "expression") {
       out.Replace(member, output.rewritten, R"("")");
     } else if (member.name == "required") {

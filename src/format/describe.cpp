@@ -78,7 +78,7 @@ TableHints ApplyFacts(const TableFacts& facts, Layout& layout, const Feed& feed)
 TableHints HintsFor(Layout& layout, const TableFacts* facts, const Feed& feed) {
   const TableName& table = layout.schema.table;
   TableHints hints = facts != nullptr ? ApplyFacts(*facts, layout, feed) : feed.tables.Find(table);
-  if (hints.insert_only && layout.may_be_insert) layout.operation = Operation::kInsert;
+  if (hints.insert_only && layout.is_upsert) layout.operation = Operation::kInsert;
   if (hints.insert_only && HasOldRow(layout.operation)) {
     Fail("table {}: source.tables declares it insert_only, but this message updates or deletes",
          Quoted(table.Qualified()));
@@ -145,7 +145,9 @@ class TableDescriber {
     for (Change::Listed& listed : change_.columns) {
       if (builder.Add(listed.name) < layout_.type_names.size()) continue;
       schema_.columns.back().type = listed.type;
-      schema_.columns.back().type.spelling = layout_.format->spelling;
+      if (listed.type.spelling == Type::Spelling::kConnect) {
+        schema_.columns.back().type.spelling = layout_.format->spelling;
+      }
       layout_.type_names.push_back(std::move(listed.type_name));
     }
     AddValues(builder, change_.after, &Layout::Slots::after);

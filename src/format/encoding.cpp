@@ -175,7 +175,10 @@ bool Encoding::HasInNewRow(ColumnIndex column) const {
 }
 
 bool Encoding::HasInOldRow(ColumnIndex column) const {
-  if ((converts() || projection_.key_replaced) && InKey(column)) return true;
+  // An identity that goes into another is enough as it is.
+  const bool needs_key =
+      converts() && !(has_identity_ && target_.key_change == Format::KeyChange::kAlways);
+  if ((needs_key || projection_.key_replaced) && InKey(column)) return true;
   if (column >= layout_.slots.size()) return false;
   return converts() ? layout_.HoldsOld(column) : layout_.slots[column].before != 0;
 }
@@ -220,7 +223,7 @@ void Encoding::OldValue(ColumnIndex column) {
   const Layout::Slots slots =
       column < layout_.slots.size() ? layout_.slots[column] : Layout::Slots();
   Slot slot = slots.before != 0 ? slots.before : slots.key;
-  if (slot == 0 && layout_.schema.InKey(column)) slot = slots.after;
+  if (slot == 0 && layout_.schema.InKey(column) && !has_identity_) slot = slots.after;
   if (output.loaded() && (output.rewritten || slot == 0)) {
     AddCell(slots.before != 0 ? Code::kCellIfSent : Code::kKeyCell, column, Image::kOld);
   } else {

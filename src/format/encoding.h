@@ -49,7 +49,8 @@ class Encoding : public ProgramBuilder {
         rendering_(rendering),
         target_(target),
         rules_(rules),
-        removed_(removed) {}
+        removed_(removed),
+        has_identity_(layout.has_identity()) {}
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const Projection& projection() const { return projection_; }
@@ -175,6 +176,7 @@ class Encoding : public ProgramBuilder {
   const Format& target_;
   const EncodingRules& rules_;
   std::set<std::string>& removed_;
+  bool has_identity_;
   bool in_item_ = false;
 };
 

@@ -198,7 +198,7 @@ Change Describe(Layout& layout) {
   if (!value.payload.is_object()) Fail("a flattened row must be a JSON object or null");
   const json::Object row(value.payload);
   Change change{OperationOf(row), TableOf(value, row)};
-  layout.may_be_insert = change.operation == Operation::kUpdate && !row["__op"].has_value();
+  layout.is_upsert = change.operation == Operation::kUpdate && !row["__op"].has_value();
   layout.provenance.time = row["__source_ts_ms"];
   layout.provenance.time_type = {Type::Kind::kTimestamp, 3};
   layout.provenance.snapshot = row["__op"].Text() == "r";
@@ -211,7 +211,12 @@ Change Describe(Layout& layout) {
       layout.exemplar.MarkHole(member,
                                IsHarmless(member.name) ? kernels::kScalarHole : kernels::kAnyHole);
     }
-    if (IsAdded(member.name) && IsHarmless(member.name)) debezium::RequireScalar(member);
+    if (!IsAdded(member.name)) continue;
+    if (IsHarmless(member.name)) {
+      debezium::RequireScalar(member);
+    } else {
+      layout.provenance.others.push_back(Quoted(member.name));
+    }
   }
   for (const Field& field : connect::FieldsOf(value.schema)) {
     if (!IsAdded(field.name)) change.columns.push_back({field.name, field.type()});

@@ -32,6 +32,7 @@ ImageReader::ImageReader(const Layout& layout, const Projection& projection,
   const bool sparse = layout.is_sparse();
   const bool old_is_null = layout.old_row_omits_nulls && (sparse || !has_new_);
   std::ranges::fill(sources_, Source{.old_lack_is_null = old_is_null, .new_lack_is_null = sparse});
+  const bool has_identity = layout.has_identity();
   const bool has_before = std::ranges::any_of(layout.slots, &Layout::Slots::before);
   for (ColumnIndex index = 0; index < layout.slots.size(); ++index) {
     const Projection::Output& column = projection.columns[index];
@@ -39,8 +40,8 @@ ImageReader::ImageReader(const Layout& layout, const Projection& projection,
     const auto [before, after, key] = layout.slots[index];
     const bool real = layout.schema.columns[index].real_in_old_row;
     // An update that changes its key, or the index that identifies it, has an old row to say so.
-    const bool unchanged =
-        layout.schema.InKey(index) || (real && !has_before && layout.old_row_only_on_change);
+    const bool unchanged = (layout.schema.InKey(index) && !has_identity) ||
+                           (real && !has_before && layout.old_row_only_on_change);
     Slot old_value = before != 0 ? before : key;
     if (old_value == 0 && unchanged) old_value = after;
     sources_[column.cell] = {old_value,

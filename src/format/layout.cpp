@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "format/format.h"
+
 namespace tailrace {
 
 void Exemplar::MarkHole(const json::Node& value, kernels::Hole kinds) {
@@ -75,6 +77,11 @@ void Exemplar::WriteTokens(uint32_t offset, kernels::Token* tokens) const {
   }
   const auto end = static_cast<uint32_t>(offset + line_.size());
   *tokens = {end, end};
+}
+
+bool Layout::has_identity() const {
+  return format->key_change == Format::KeyChange::kAlways &&
+         std::ranges::any_of(slots, &Slots::before);
 }
 
 bool Layout::HoldsWholeOldRow() const {

@@ -105,6 +105,8 @@ struct Provenance {
   bool snapshot = false;
   bool transaction_goes_on = false;  // A later line ends it.
 
+  std::vector<std::string> others;  // Members that may be data, and that no other format has.
+
   Statement statement = Statement::kOther;
   std::optional<TableName> table;  // That a statement is about.
   json::Node text;                 // DDL, or a logical message's content.
@@ -159,8 +161,8 @@ struct Layout {
   bool may_omit = false;
   // Nothing but the table's earlier rows shows which columns this update leaves out.
   bool omits_unchanged = false;
-  // An update of a feed that does not tell them from inserts.
-  bool may_be_insert = false;
+  // An update that only says what the row is now: there may have been none, or other fields.
+  bool is_upsert = false;
   // A column that this image lacks, and the other has, is NULL in it.
   bool old_row_omits_nulls = false;
   bool new_row_omits_nulls = false;
@@ -195,6 +197,8 @@ struct Layout {
            (slots[column].before != 0 || old_row_omits_nulls);
   }
   [[nodiscard]] bool HoldsWholeOldRow() const;
+  // Whether it has an old row by whose columns, all of them, a consumer finds the row.
+  [[nodiscard]] bool has_identity() const;
 
   // Whether a new row is NULL in every column that it lacks.
   [[nodiscard]] bool is_sparse() const {

@@ -50,6 +50,8 @@ void DescribeChanges(const json::Object& changes, Change& change, Layout& layout
       change.columns.push_back({FieldOf(PathOf(entry))});
     }
   }
+  layout.is_upsert = change.operation == Operation::kUpdate && !changes.node().is_object() &&
+                     !change.before.node().is_object();
   if (has_document || !HasNewRow(change.operation)) return;
   if (!changes.node().is_object()) Fail("the change has neither a document nor its updated fields");
   change.after = {updated.node(), std::move(fields)};

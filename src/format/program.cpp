@@ -41,6 +41,10 @@ Program ProgramBuilder::Finish() {
     program_.spans.emplace_back(literal, size);
     literal += size;
   }
+  for (Program::Value& value : program_.values) {
+    if (value.code == Program::Value::Code::kByKind) value.choices = &program_.choices[value.slot];
+  }
+  program_.is_plain = program_.items.empty() && program_.quotes.empty();
   return std::move(program_);
 }
 

@@ -56,6 +56,7 @@ struct Program {
     Type type;
     const ValueStyle* style = nullptr;  // If a cell is to be written in another.
     Compute compute = nullptr;
+    const Buffer* choices = nullptr;
   };
 
   // An entry of a list that only some messages have. Its first span starts with a comma.
@@ -87,6 +88,7 @@ struct Program {
   std::vector<uint32_t> seams;
   // An empty span, for what only later or earlier messages can tell.
   uint32_t gap = kNoGap;
+  bool is_plain = true;  // It has no items and no quotes.
 };
 
 // Builds a program by walking an exemplar. Adjacent copies merge, so bytes that no step touches

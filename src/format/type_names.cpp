@@ -163,6 +163,19 @@ Type MysqlType(std::string_view name) {
   return type;
 }
 
+bool StillFits(std::string_view name, const Projection::Output& column) {
+  const BareName bare(name);
+  if (bare.text == "enum" || bare.text == "set") return !column.rewritten;
+  if (!column.retyped) return true;
+  if (column.type.kind != Kind::kText || !bare.suffix.empty()) return false;
+  if (bare.text == "uuid") return column.is_uuid;
+  constexpr std::string_view kBounded = "|character varying|varchar|character|char|";
+  if (kBounded.find('|' + bare.text + '|') == std::string_view::npos) return name == "text";
+  const std::string_view digits = name.substr(std::min(bare.text.size() + 1, name.size()));
+  return column.width > 0 &&
+         column.width <= ParseInteger(digits.substr(0, digits.size() - 1)).value_or(0);
+}
+
 Type DataTransferType(std::string_view name) {
   return name == "any" ? Type(Kind::kJson) : Find(name, &Names::data_transfer);
 }

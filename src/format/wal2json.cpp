@@ -50,7 +50,7 @@ void DescribeProvenance(const json::Object& message, std::string_view lsn, Layou
 void EditFact(Encoding& out, std::string_view fact, const json::Node& value,
               std::string_view column) {
   const Projection::Output& output = out.Output(column);
-  const bool retyped = output.type != out.layout().schema.columns[out.IndexOf(column)].type;
+  const bool retyped = !StillFits(out.layout().type_names[out.IndexOf(column)], output);
   if (fact == "type") {
     out.Replace(value, retyped, PostgresName(output.type));
   } else if (fact == "typeoid") {
@@ -65,9 +65,10 @@ void EditFact(Encoding& out, std::string_view fact, const json::Node& value,
 
 void BuildType(Encoding& out, ColumnIndex column, Program::Image image) {
   const Layout& layout = out.layout();
-  const bool has_own_name =
-      out.projection().columns[column].type.spelling == Type::Spelling::kPostgres &&
-      column < layout.type_names.size() && !layout.type_names[column].empty();
+  const bool has_own_name = layout.format->spelling == Type::Spelling::kPostgres &&
+                            column < layout.type_names.size() &&
+                            !layout.type_names[column].empty() &&
+                            StillFits(layout.type_names[column], out.projection().columns[column]);
   if (has_own_name) {
     out.Literal(json::Quote(layout.type_names[column]));
   } else {

@@ -174,10 +174,8 @@ void BuildItem(Encoding& out) {
     BuildLogicalMessage(out);
   } else {
     constexpr auto kKinds = Names("insert", "update", "delete");
-    constexpr auto kTruncate = "truncate";
-    out.Literal(fmt::format(R"({{"kind":"{}")", operation == Operation::kTruncate
-                                                    ? kTruncate
-                                                    : kKinds.at(static_cast<size_t>(operation))));
+
+    out.Literal(fmt::format(R"({{"kind":"{}")", kKinds.at(static_cast<size_t>(operation))));
     BuildTable(out);
     bool any = true;
     if (HasNewRow(operation)) BuildRow(out, any, Image::kNew);

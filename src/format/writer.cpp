@@ -53,13 +53,12 @@ Program::JsonKind KindOf(const Cell& cell) {
 }
 
 // `other_slot` is set if the event shows the old row too.
-std::string_view ChoiceFor(const Program& program, const Value& value,
-                           const Writer::Subject& subject) {
+std::string_view ChoiceFor(const Value& value, const Writer::Subject& subject) {
   Program::JsonKind kind = KindOf(CellOf(value, subject));
   if (kind == Program::JsonKind::kNull && value.other_slot != 0) {
     kind = KindOf(subject.batch->at(value.cell, subject.old_row));
   }
-  return program.choices[value.slot + static_cast<size_t>(kind)].view();
+  return value.choices[static_cast<size_t>(kind)].view();
 }
 
 bool IsListed(const Program::Item& item, const Writer::Subject& subject) {
@@ -114,12 +113,11 @@ void Writer::Write(const Program& program, const Subject& subject, const Route& 
     bytes += size;
   }
   for (const Value& value : program.values) {
-    const std::string_view span = value.code == Code::kByKind ? ChoiceFor(program, value, subject)
-                                                              : Find(value, subject, route);
+    const std::string_view span = Find(value, subject, route);
     spans[value.span] = span;
     bytes += span.size();
   }
-  if (!program.items.empty() || !program.quotes.empty()) [[unlikely]] {
+  if (!program.is_plain) [[unlikely]] {
     bytes = Finish(program, subject, {spans, program.spans.size()});
   }
   end_ = {needed, end_.bytes + bytes};
@@ -160,6 +158,7 @@ std::string_view Writer::Restyled(const Value& value, const Cell& cell, const Su
 
 std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
                                      const Route& route) {
+  if (value.code == Code::kByKind) return ChoiceFor(value, subject);
   if (value.code == Code::kLooseRow) return LooseRow(subject);
   if (value.code == Code::kShard) {
     return arena_.Copy(route.shard == kNoShard ? "null" : std::string_view(&kEveryShardMark, 1));

@@ -30,12 +30,14 @@ struct Projection {
     bool dropped = false;
     bool rewritten = false;
     bool masked = false;
+    bool lossy = false;              // Two values may have become one.
     bool assumed_unchanged = false;  // An old row that lacks it borrows the new row's.
     // What a schema must say of a rewritten column.
     bool retyped = false;   // It is a plain value of `type`, whatever it was.
     bool is_uuid = false;   // That value is the text of a UUID.
     bool nullable = false;  // It may be NULL or absent, whatever it was.
     bool emptied = false;   // It is always NULL.
+    uint32_t width = 0;     // The most characters that a mask gives it, or 0 if that is not known.
     std::vector<MemberEdit> member_edits;
 
     [[nodiscard]] bool loaded() const { return cell != kNotLoaded; }
@@ -44,6 +46,7 @@ struct Projection {
       type = plain;
       rewritten = retyped = true;
       is_uuid = false;
+      width = 0;
       member_edits.clear();
     }
   };

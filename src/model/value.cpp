@@ -8,6 +8,7 @@
 
 #include "base/base64.h"
 #include "base/byte_texts.h"
+#include "base/bytes.h"
 #include "base/fail.h"
 #include "json/canonical.h"
 #include "json/node.h"
@@ -57,12 +58,17 @@ std::string_view VariableDecimalText(const Cell& cell, Type type, Arena& arena) 
   return DecimalText(Bytes(decimal["value"].Text(), type, arena), *scale, arena);
 }
 
+std::string_view WithoutZeroFill(std::string_view digits) {
+  while (digits.size() > 1 && digits[0] == '0' && IsDigit(digits[1])) digits.remove_prefix(1);
+  return digits;
+}
+
 std::string_view NumberText(const Cell& cell, Type type, Arena& arena) {
   if (cell.is_number()) return cell.json();
   if (!cell.is_string()) return VariableDecimalText(cell, type, arena);
   const std::string_view text = StringContent(cell, arena);
   if (type.kind == Kind::kDecimal) return DecimalText(Bytes(text, type, arena), type.scale, arena);
-  if (IsNumeral(text)) return text;
+  if (IsNumeral(text)) return type.spelling == Spelling::kMysql ? WithoutZeroFill(text) : text;
   const std::optional<double> non_finite = ParseNonFinite(text);
   // Canal's types come from a table's present definition, which an older row need not fit.
   if (!non_finite && type.spelling == Spelling::kMysql) return text;

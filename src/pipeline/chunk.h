@@ -29,7 +29,8 @@ struct Note {
     kAlias,          // A tombstone for this row would be taken for one of table `name`.
     kTombstoneName,  // `value` is 1 if the tombstone's table is in doubt.
     kUnplaced,       // A tombstone lacks a column that a step needs.
-    kMustBeWhole,    // Its row is written as whole, though its message may have left columns out.
+    kMustBeAll,  // Steps spoil its identity's column `name`, so that must hold all of the table's.
+    kMustBeWhole,  // Its row is written as whole, though its message may have left columns out.
 
     // The rest say how messages are written, once the line is known to be good.
     kCommit,            // A transaction ends, and its last row is one that the ordered stage holds.

@@ -164,8 +164,16 @@ class Engine {
   void Transform(Worker& worker, Chunk& chunk, Buffer& own_buffer) const {
     const bool borrows = !job_.keeps_input && chunk.input.buffer.capacity() == 0;
     if (borrows) std::swap(chunk.input.buffer, own_buffer);
-    source_.Load(chunk.input);
-    worker.Transform(chunk);
+    Input& input = chunk.input;
+    const uint64_t claimed = input.offset;
+    source_.Load(input);
+    if (!worker.Transform(chunk)) {
+      input.buffer.Resize(0);
+      input.offset = claimed;
+      input.careful = true;
+      source_.Load(input);
+      worker.Transform(chunk);
+    }
     if (borrows) std::swap(chunk.input.buffer, own_buffer);
     own_buffer.Resize(0);
   }

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "base/fail.h"
 #include "format/connect.h"
+#include "format/debezium.h"
 #include "format/derived_name.h"
 #include "format/kcat.h"
 #include "format/key_value.h"
@@ -40,6 +42,68 @@ std::string_view Lacking(const Format& format, const Layout& layout) {
   }
 }
 
+Router::Identity IdentityOf(const Recipe& recipe, bool sink_is_keyed, bool has_key) {
+  using enum Format::KeyChange;
+  const Layout& layout = *recipe.layout;
+  const Plan& plan = recipe.cached->plan;
+  const Format::KeyChange writable = recipe.target->key_change;
+  const bool converts = recipe.target != layout.format;
+  if (converts && layout.is_upsert && writable != kNever) return Router::Identity::kNever;
+  // Otherwise its producer has made a delete and an insert of it already.
+  const bool may_change_key = layout.format->key_change != kNever;
+  const bool must_split = converts && may_change_key && writable != kAlways &&
+                          (writable == kNever || !layout.HoldsWholeOldRow());
+  if (must_split && plan.projection.key.empty()) return Router::Identity::kOldRow;
+  const bool key_decides =
+      plan.routes || must_split || (sink_is_keyed && (!has_key || may_change_key));
+  return key_decides ? Router::Identity::kKey : Router::Identity::kKept;
+}
+
+// The column that steps take from an identity, or blur, if the rest may not tell rows apart.
+const Projection::Output* LossOfIdentity(const Layout& layout, const Projection& projection) {
+  const auto in_identity = [&](ColumnIndex column) {
+    return projection.key_replaced || layout.slots[column].before != 0;
+  };
+  if (!layout.has_identity() ||
+      (!projection.key.empty() && std::ranges::all_of(projection.key, in_identity))) {
+    return nullptr;
+  }
+  for (ColumnIndex column = 0; column < layout.slots.size(); ++column) {
+    const Projection::Output& output = projection.columns[column];
+    if (layout.slots[column].before != 0 && (output.dropped || output.lossy)) return &output;
+  }
+  return nullptr;
+}
+
+// Throws if a consumer could not find the row that the event changes.
+void CheckIdentity(const Recipe& recipe, Rendering rendering) {
+  const Layout& layout = *recipe.layout;
+  const Projection& projection = recipe.cached->plan.projection;
+  if (recipe.identity_loss != nullptr && !layout.HoldsWholeOldRow()) {
+    throw Error(ExplainLossOfIdentity(recipe.identity_loss->name));
+  }
+  for (const ColumnIndex column : layout.schema.key) {
+    if (recipe.keying.identity == Router::Identity::kKept || !layout.has_identity() ||
+        projection.key_replaced || layout.slots[column].before != 0) {
+      continue;
+    }
+    Fail(
+        "the replica identity lacks column {} of the key, so the row's old key is not known. Give "
+        "the identity's columns as the table's key in source.tables",
+        Quoted(projection.columns[column].name));
+  }
+  // Where NULL is left out, what seems a key may be a whole row, and one that a filter hides.
+  const bool withholds =
+      rendering == Rendering::kKeyOnlyDelete ||
+      (rendering == Rendering::kUpdateWithoutOldRow &&
+       std::ranges::none_of(projection.columns, &Projection::Output::assumed_unchanged));
+  const auto is_sent = [](const Layout::Slots& slots) { return slots.before != 0; };
+  if (withholds && projection.hides_rows && projection.key.empty() &&
+      layout.format == &kWal2json1Format && std::ranges::count_if(layout.slots, is_sent) > 1) {
+    debezium::FailWithoutKey();
+  }
+}
+
 }  // namespace
 
 PlanCache::PlanCache(const Job& job, Tally& tally)
@@ -57,7 +121,10 @@ Recipe& PlanCache::AddRecipe(uint32_t number) {
   recipe.layout = &layout;
   recipe.operation = layout.operation;
   recipe.target = job_.converts_to != nullptr ? job_.converts_to : layout.format;
-  if (recipe.target != layout.format) recipe.left_out = Lacking(*recipe.target, layout);
+  if (recipe.target != layout.format) {
+    recipe.left_out = Lacking(*recipe.target, layout);
+    tally_.left_out.insert(layout.provenance.others.begin(), layout.provenance.others.end());
+  }
   if (layout.has_table()) {
     tally_.matched_rules.insert(layout.matched_rules.begin(), layout.matched_rules.end());
     Join(recipe, PlanFor(layout));
@@ -91,6 +158,7 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
   const bool has_key =
       !layout.format->keys_are_loose() && connect::Wrapped::OfKey(layout.key).payload.has_value();
   recipe.keying = KeyingOf(recipe, has_key);
+  if (!layout.old_row_omits_nulls) recipe.identity_loss = LossOfIdentity(layout, projection);
   recipe.tracks_key = has_key && !layout.schema.insert_only && layout.format->has_tombstones &&
                       (recipe.keying.replaces_tombstones || recipe.unfolds ||
                        layout.operation == Operation::kTombstone);
@@ -105,7 +173,6 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
 }
 
 Router::Keying PlanCache::KeyingOf(const Recipe& recipe, bool has_key) const {
-  using enum Format::KeyChange;
   const Layout& layout = *recipe.layout;
   const Plan& plan = recipe.cached->plan;
   const bool key_needs_types =
@@ -113,14 +180,7 @@ Router::Keying PlanCache::KeyingOf(const Recipe& recipe, bool has_key) const {
         return layout.schema.columns[column].type.is_logical() &&
                (plan.routes || plan.projection.columns[column].rewritten);
       });
-  // Otherwise its producer has made a delete and an insert of it already.
-  const bool may_change_key = layout.format->key_change != kNever;
-  const Format::KeyChange writable = recipe.target->key_change;
-  const bool must_split = recipe.target != layout.format && may_change_key && writable != kAlways &&
-                          (writable == kNever || !layout.HoldsWholeOldRow());
-  return {.key_decides_place =
-              plan.routes || must_split || (job_.outlet.keyed && (!has_key || may_change_key)),
-          .old_row_is_key = must_split && plan.projection.key.empty(),
+  return {.identity = IdentityOf(recipe, job_.outlet.keyed, has_key),
           .writes_tombstones = job_.writes_tombstones && has_key,
           .replaces_tombstones =
               !job_.writes_tombstones || !plan.keys_place_rows || key_needs_types ||
@@ -159,6 +219,11 @@ Program PlanCache::Compile(const Recipe& recipe, Rendering rendering) {
   // Without its key, a tombstone can be written only as a delete.
   if (recipe.operation == Operation::kTombstone && !job_.writes_tombstones) {
     rendering = Rendering::kKeyOnlyDelete;
+  } else if (recipe.operation == Operation::kTombstone && recipe.target != recipe.layout->format) {
+    rendering = Rendering::kTombstone;
+  }
+  if (recipe.cached != nullptr && HasOldRow(recipe.operation) && rendering != Rendering::kInsert) {
+    CheckIdentity(recipe, rendering);
   }
   if (recipe.layout->lacks_document && recipe.target != recipe.layout->format &&
       rendering <= Rendering::kInsert) {

@@ -54,6 +54,8 @@ struct Recipe {
   std::optional<ImageReader> reader;  // Only if its rows go through the steps.
   bool needs_checks = false;          // It names no table, or its key is a bare value.
   Router::Keying keying;
+  // A column of its identity that steps drop or blur, which is safe only if that is the whole row.
+  const Projection::Output* identity_loss = nullptr;
   Destination destination;
   NameMap<Subtable> subtables;
   std::array<std::optional<Program>, kRenderings> programs;

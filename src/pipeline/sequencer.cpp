@@ -75,7 +75,7 @@ bool Sequencer::Settle(const Note& note) {
   } catch (const Error& error) {
     const bool must_stop = note.kind == Kind::kRefused || note.kind == Kind::kSchema ||
                            note.kind == Kind::kSubtable || note.kind == Kind::kMemberMissing ||
-                           note.kind >= Kind::kMustBeWhole;
+                           note.kind >= Kind::kMustBeAll;
     Deliver(note.first_message);
     Reject(PlaceOf(note), error.what(), must_stop);
     return false;
@@ -120,6 +120,11 @@ bool Sequencer::Judge(const Note& note) {
           "  Whatever the table's old rows hold, only unknown_old_row can place this one.\n"
           "  {}",
           ExplainUnknownOldRow(job_.chain, *note.plan, note.need));
+    case Kind::kMustBeAll:
+      if (ledger_.Find(*note.plan)->columns.size() > note.plan->schema.columns.size()) {
+        throw Error(ExplainLossOfIdentity(*note.name));
+      }
+      break;
     case Kind::kMustBeWhole:
       ledger_.RequireWhole(*note.plan);
       break;

@@ -65,7 +65,7 @@ Worker::Worker(const Job& job)
   workspace_.nesting = job.settings.limits.nesting;
 }
 
-void Worker::Transform(Chunk& chunk) {
+bool Worker::Transform(Chunk& chunk) {
   if (cache_ == nullptr || cache_->full()) cache_ = std::make_shared<PlanCache>(job_, tally_);
   chunk_ = &chunk;
   chunk.referents = cache_;
@@ -73,11 +73,21 @@ void Worker::Transform(Chunk& chunk) {
   workspace_.failures.clear();
   workspace_.sightings.clear();
   workspace_.random = XXH3_64bits_withSeed(&chunk.sequence, sizeof(uint64_t), job_.random_seed);
-  Decode();
+  if (!Decode()) {
+    ForgetBatches();
+    chunk.lines = 0;
+    return false;
+  }
   LoadBatches();
   RunSteps();
   Encode();
   HandOverTally();
+  return true;
+}
+
+void Worker::ForgetBatches() {
+  for (CachedPlan* cached : plans_) cached->events = cached->rows = 0;
+  plans_.clear();
 }
 
 void Worker::HandOverTally() {
@@ -91,7 +101,24 @@ void Worker::HandOverTally() {
   tally.left_out = std::exchange(tally_.left_out, {});
 }
 
-void Worker::Decode() {
+[[gnu::always_inline]] inline void Worker::AddEvent(const Decoded& message) {
+  Recipe& recipe = cache_->RecipeFor(message.layout);
+  if (recipe.unfolds) [[unlikely]] {
+    AddUnfolded(recipe, message);
+    return;
+  }
+  CachedPlan* cached = recipe.cached;
+  // Field by field: a wider load of what was just stored would stall.
+  events_.emplace_back() = {&recipe,
+                            {message.input, message.layout, message.first_token},
+                            chunk_->lines,
+                            cached != nullptr ? cached->rows : 0};
+  if (cached == nullptr) return;
+  if (cached->events++ == 0) plans_.push_back(cached);
+  if (recipe.reader) cached->rows += recipe.reader->rows();
+}
+
+bool Worker::Decode() {
   events_.clear();
   folded_.clear();
   Decoder& decoder = cache_->decoder();
@@ -115,25 +142,19 @@ void Worker::Decode() {
       for (const Decoded& message : messages) AddEvent(message);
       continue;
     } catch (const Error& error) {
+      if (chunk_->input.hasty) return false;
       rest.remove_prefix(
           StartOfLine(rest, chunk_->lines - std::exchange(rest_line, chunk_->lines)));
       AddBadLine(Explain(rest, error));
     }
     if (!job_.past_errors) break;
   }
+  return true;
 }
 
-inline void Worker::AddEvent(Decoded message) {
-  if (Recipe& folded = cache_->RecipeFor(message.layout); folded.unfolds) [[unlikely]] {
-    folded_.push_back({&folded, message, chunk_->lines});
-    message = cache_->decoder().Unfold(message);
-  }
-  Recipe& recipe = cache_->RecipeFor(message.layout);
-  CachedPlan* cached = recipe.cached;
-  events_.emplace_back() = {&recipe, message, chunk_->lines, cached != nullptr ? cached->rows : 0};
-  if (cached == nullptr) return;
-  if (cached->events++ == 0) plans_.push_back(cached);
-  if (recipe.reader) cached->rows += recipe.reader->rows();
+void Worker::AddUnfolded(Recipe& folded, Decoded message) {
+  folded_.push_back({&folded, message, chunk_->lines});
+  AddEvent(cache_->decoder().Unfold(message));
 }
 
 std::string Worker::Explain(std::string_view rest, const Error& error) const {
@@ -187,29 +208,8 @@ void Worker::RunSteps() {
   workspace_.hmac.Flush();
 }
 
-void Worker::Encode() {
-  gap_ = {.in_ordered_stage = true};
-  for (std::span<const Event> rest = events_; !rest.empty();) {
-    size_t count = 1;
-    while (count < rest.size() && rest[count].line == rest.front().line) ++count;
-    if (!EncodeLine(rest.first(count)) && !job_.past_errors) break;
-    chunk_->events += count;
-    rest = rest.subspan(count);
-  }
-  if (commit_mark_.size() > 0 && gap_.program != nullptr) chunk_->open_gap = OffsetOfGap();
-  for (CachedPlan* cached : plans_) cached->events = cached->rows = 0;
-  plans_.clear();
-
-  writer_.Flush(chunk_->output);
-  const char* next = chunk_->output.data();
-  for (Message& message : chunk_->messages) {
-    message.bytes = {next, message.bytes.size()};
-    next += message.bytes.size();
-  }
-}
-
 // A line's rows pass or fail together.
-inline bool Worker::EncodeLine(std::span<const Event> events) {
+[[gnu::always_inline]] inline bool Worker::EncodeLine(std::span<const Event> events) {
   first_message_ = static_cast<uint32_t>(chunk_->messages.size());
   const Event* event = events.data();
   if (event->recipe == nullptr) {
@@ -234,6 +234,26 @@ inline bool Worker::EncodeLine(std::span<const Event> events) {
     note.end_message = static_cast<uint32_t>(chunk_->messages.size());
   }
   return true;
+}
+
+void Worker::Encode() {
+  gap_ = {.in_ordered_stage = true};
+  for (std::span<const Event> rest = events_; !rest.empty();) {
+    size_t count = 1;
+    while (count < rest.size() && rest[count].line == rest.front().line) ++count;
+    if (!EncodeLine(rest.first(count)) && !job_.past_errors) break;
+    chunk_->events += count;
+    rest = rest.subspan(count);
+  }
+  if (commit_mark_.size() > 0 && gap_.program != nullptr) chunk_->open_gap = OffsetOfGap();
+  ForgetBatches();
+
+  writer_.Flush(chunk_->output);
+  const char* next = chunk_->output.data();
+  for (Message& message : chunk_->messages) {
+    message.bytes = {next, message.bytes.size()};
+    next += message.bytes.size();
+  }
 }
 
 bool Worker::FailLine(const Event& event, std::string cause) {
@@ -355,6 +375,9 @@ inline void Worker::EncodeTableEvent(const Event& event) {
   } else if (first.everywhere() && !first.dropped()) [[unlikely]] {
     Note& note = AddOwnNote(Note::Kind::kDeleteEverywhere, event, first_own);
     if (first.every_subtable) note.name = &recipe.destination.table;
+  }
+  if (recipe.identity_loss != nullptr && outcome.count > 0) [[unlikely]] {
+    AddNote(Note::Kind::kMustBeAll, event).name = &recipe.identity_loss->name;
   }
   if (recipe.layout->omits_unchanged && outcome.count > 0) NoteOmissions(event, outcome);
   tally_.moves += outcome.moved ? 1 : 0;

@@ -22,7 +22,8 @@ class Worker {
  public:
   explicit Worker(const Job& job);
 
-  void Transform(Chunk& chunk);
+  // False, with nothing done, if the input is hasty and a line is no message.
+  bool Transform(Chunk& chunk);
 
  private:
   struct Event {
@@ -39,14 +40,16 @@ class Worker {
     bool in_ordered_stage = false;  // Which has the latest message, or will make it.
   };
 
-  void Decode();
-  void AddEvent(Decoded message);
+  [[nodiscard]] bool Decode();
+  void AddEvent(const Decoded& message);
+  void AddUnfolded(Recipe& folded, Decoded message);
   // Why the line at the start of `rest` could not be decoded.
   [[nodiscard]] std::string Explain(std::string_view rest, const Error& error) const;
   void AddBadLine(std::string cause);
   void LoadBatches();
   void RunSteps();
   void Encode();
+  void ForgetBatches();
   void HandOverTally();
 
   // False if the run stops at this line.

@@ -144,19 +144,13 @@ class RangeSource final : public Source {
   void ReadPiece(Input& input, size_t begin, size_t from) const {
     Buffer& buffer = input.buffer;
     const bool ended = ReadToBreak(input.offset, from, from + kLargestOverhang, buffer);
-    if (ended && (!joins_ || AreWholeLines(buffer.view().substr(begin)))) {
+    input.hasty = ended && joins_ && !input.careful;
+    if (ended && (!joins_ || input.hasty)) {
       input.detail = Piece{input.offset + buffer.size()};
       FinishLines(input, begin, /*starts_file=*/false);
     } else {
       CutPiece(input, begin, from, ended);
     }
-  }
-
-  // A break follows the last line, so that is whole or bad.
-  static bool AreWholeLines(std::string_view text) {
-    if (text.empty() || !IsOneOf(text.front(), "{[")) return false;
-    const size_t line_feed = text.find('\n', FindWholeLines(text).bytes);
-    return line_feed >= text.size() - 1;
   }
 
   void CutPiece(Input& input, size_t begin, size_t from, bool ended) const {

@@ -22,8 +22,12 @@ struct Input {
   std::any detail;        // Likewise.
   std::any outer_detail;  // For a source that reads through others.
   bool last = false;
-  bool unterminated = false;      // The source ended without the last line feed, and added it.
-  bool may_grow = true;           // Such a line could still be finished: no later file exists.
+  bool unterminated = false;  // The source ended without the last line feed, and added it.
+  bool may_grow = true;       // Such a line could still be finished: no later file exists.
+  // Each line is taken for a message, unchecked. If one is none, the piece is loaded again with
+  // `careful` set, since a message may span lines.
+  bool hasty = false;
+  bool careful = false;
   bool source_idle = false;       // Nothing more is waiting, so the sink should not wait either.
   bool wants_checkpoint = false;  // One is made right after this piece.
   std::string error;              // Reading failed after `text`.

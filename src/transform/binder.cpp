@@ -330,6 +330,7 @@ void Binder::Hide(ColumnIndex column, std::string_view how, Loss loss) {
   if (loss > track.loss) {
     track.loss = loss;
     track.lossy_by = step_;
+    columns_[column].lossy = true;
   }
   columns_[column].rewritten = columns_[column].masked = true;
 }

@@ -79,6 +79,7 @@ void Mask::Describe(const Target& target, Projection::Output& output) const {
   } else if (kind_ != Kind::kConstant) {
     output.Retype({Type::Kind::kText});
     output.is_uuid = kind_ == Kind::kUuid;
+    output.width = length_;
   } else if (target.constant->new_type) {
     output.Retype(*target.constant->new_type);
     output.is_uuid = constant_->is_uuid();

@@ -9,24 +9,30 @@
 namespace tailrace {
 namespace {
 
-bool SamePlace(const Plan& plan, Router::Keying keying, const Batch& batch, uint32_t old_row) {
+inline bool Stays(const Projection::Output& column, const Batch& batch, uint32_t old_row) {
+  const Cell& before = batch.at(column.cell, old_row);
+  const Cell& after = batch.at(column.cell, old_row + 1);
+  return !before.known() || !after.known() || SamePadded(before.json(), after.json());
+}
+
+[[gnu::noinline]] bool AllStays(const Plan& plan, const Batch& batch, uint32_t old_row) {
+  return std::ranges::all_of(plan.projection.columns, [&](const Projection::Output& column) {
+    return column.dropped || !column.loaded() || Stays(column, batch, old_row);
+  });
+}
+
+bool SamePlace(const Plan& plan, Router::Identity identity, const Batch& batch, uint32_t old_row) {
+  using enum Router::Identity;
   const Route& from = batch.routes[old_row];
   const Route& to = batch.routes[old_row + 1];
   if (from.shard != to.shard || from.every_subtable || !SamePadded(from.subtable, to.subtable)) {
     return false;
   }
-  const auto stays = [&](const Projection::Output& column) {
-    const Cell& before = batch.at(column.cell, old_row);
-    const Cell& after = batch.at(column.cell, old_row + 1);
-    return !before.known() || !after.known() || SamePadded(before.json(), after.json());
-  };
-  const std::vector<Projection::Output>& columns = plan.projection.columns;
-  if (keying.old_row_is_key) {
-    return std::ranges::all_of(columns,
-                               [&](auto& c) { return c.dropped || !c.loaded() || stays(c); });
-  }
-  return !keying.key_decides_place ||
-         std::ranges::all_of(plan.projection.key, [&](ColumnIndex c) { return stays(columns[c]); });
+  if (identity != kKey)
+    return identity == kKept || (identity == kOldRow && AllStays(plan, batch, old_row));
+  return std::ranges::all_of(plan.projection.key, [&](ColumnIndex column) {
+    return Stays(plan.projection.columns[column], batch, old_row);
+  });
 }
 
 std::string SqlName(std::string_view name) {
@@ -60,7 +66,7 @@ inline void Router::RouteUpdate(const Plan& plan, Keying keying, const Batch& ba
   const bool was_here = Belongs(plan, batch.routes[row], true, outcome);
   const bool is_here = Belongs(plan, batch.routes[row + 1], false, outcome);
   const bool guessed = batch.routes[row].guessed;
-  if (was_here && is_here && SamePlace(plan, keying, batch, row)) {
+  if (was_here && is_here && SamePlace(plan, keying.identity, batch, row)) {
     outcome.Add(guessed ? Rendering::kUpdateWithoutOldRow : Rendering::kSame, row + 1);
     return;
   }
@@ -97,6 +103,15 @@ void Router::Refuse(const Plan& plan, const tailrace::Route& route, bool is_old)
       "source.tables.",
       chain_.links()[route.doubted_by].label,
       Quoted(plan.projection.columns[route.unknown_column].name));
+}
+
+std::string ExplainLossOfIdentity(std::string_view column) {
+  return fmt::format(
+      "column {} is part of the replica identity, and a step drops it or gives it a lossy mask, so "
+      "the change could match other rows.\n  Keep it, or hash it. If the identity is the whole "
+      "row, "
+      "declare the table's key in source.tables, as in {{key: [id]}}",
+      Quoted(column));
 }
 
 std::string ExplainUnknownOldRow(const Chain& chain, const Plan& plan, Plan::Use use) {

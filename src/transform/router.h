@@ -32,10 +32,17 @@ struct Outcome {
 // replica from one to the other. No step and no format has a rule of its own.
 class Router {
  public:
+  // What must stay the same, besides the row's place, for an update to remain one.
+  enum class Identity : uint8_t {
+    kKept,
+    kKey,
+    kOldRow,  // The key is unknown, so any change may be one of the key.
+    kNever,   // The sink's update would not replace the row, or not create it.
+  };
+
   // How the messages of one layout are keyed.
   struct Keying {
-    bool key_decides_place = false;
-    bool old_row_is_key = false;       // The key is unknown, so any change may be one of the key.
+    Identity identity = Identity::kKept;
     bool writes_tombstones = false;    // Both the feed and the sink have keys.
     bool replaces_tombstones = false;  // The feed's own are absorbed.
   };
@@ -58,5 +65,8 @@ class Router {
 
 // Why a step cannot go on with what an old row holds, and each way out.
 [[nodiscard]] std::string ExplainUnknownOldRow(const Chain& chain, const Plan& plan, Plan::Use use);
+
+// The same for a step that drops or blurs a column by which a consumer may find the row.
+[[nodiscard]] std::string ExplainLossOfIdentity(std::string_view column);
 
 }  // namespace tailrace

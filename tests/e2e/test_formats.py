@@ -356,3 +356,96 @@ def test_a_schema_block_can_name_the_table(tailrace):
     feed = [{"schema": {"fields": [row]}, "payload": {"after": {"email": SECRET}, "op": "c"}}]
     result = run(tailrace, "debezium", feed, [MASK], sink={"framing": "record"})
     assert parsed(result.out)[0]["table"] == "HR.PEOPLE"
+
+
+def version2(action, **rows):
+    types = {"u": "uuid", "email": "character varying(20)"}
+    lists = {
+        member: [{"name": n, "type": types.get(n, "integer"), "value": v} for n, v in row.items()]
+        for member, row in rows.items()
+    }
+    return {"action": action, "table": "t", **lists}
+
+
+@pytest.mark.parametrize(
+    "step", [{"columns": {"exclude": ["email"]}}, {"mask": {"columns": ["email"], "with": None}}]
+)
+def test_only_a_whole_identity_may_lose_a_column(tailrace, step):
+    row, index = {"id": 1, "n": 7, "email": SECRET}, {"n": 7, "email": SECRET}
+    insert = version2("I", columns=row)
+    for last in (version2("D", identity=index), version2("U", columns=row, identity=index)):
+        result = run(tailrace, "wal2json", [insert, last], [step], status=FAILED)
+        result.assert_says("feed.jsonl:2", "replica identity")
+    assert len(run(tailrace, "wal2json", [insert, version2("D", identity=row)], [step]).lines) == 2
+
+
+def test_an_identity_without_the_key_does_not_show_the_old_key(tailrace):
+    feed = [version2("U", columns={"id": 2, "n": 7}, identity={"n": 7})]
+    settings = {"tables": {"t": {"key": ["id"]}}}
+    [written] = parsed(run(tailrace, "wal2json", feed, sink={"version": 1}, **settings).out)
+    assert written["change"][0]["oldkeys"]["keynames"] == ["n"]
+    for sink in ({"format": "debezium"}, {"framing": "record"}):
+        result = run(tailrace, "wal2json", feed, sink=sink, status=FAILED, **settings)
+        result.assert_says("replica identity")
+
+
+def test_an_identity_that_may_be_a_filtered_row_needs_the_key(tailrace):
+    item = change("update", {"id": 1, "n": 1, "email": None}, ROW)
+    steps = [{"filter": {"where": "n > 10", "unknown_old_row": "delete"}}]
+    run(tailrace, "wal2json", [{"change": [item]}], steps).assert_hides(SECRET)
+    del item["pk"]
+    result = run(tailrace, "wal2json", [{"change": [item]}], steps, status=FAILED)
+    result.assert_says("{key: [id]}")
+    result.assert_hides(SECRET)
+
+
+@pytest.mark.parametrize(("length", "name"), [(20, "character varying(20)"), (21, "text")])
+def test_a_masked_column_keeps_a_type_that_it_fits(tailrace, length, name):
+    masks = {"u": "uuid", "email": {"hash": length}}
+    steps = [{"mask": {"columns": [c], "with": how, "salt": "s"}} for c, how in masks.items()]
+    feed = [version2("I", columns={"u": "a", "email": SECRET})]
+    [written] = parsed(run(tailrace, "wal2json", feed, steps).out)
+    assert [column["type"] for column in written["columns"]] == ["uuid", name]
+
+
+@pytest.mark.parametrize(
+    "message", [mongodb("u", {"_id": 1}), {"_id": 1, "__table": "t", "__deleted": "false"}]
+)
+def test_an_upsert_becomes_a_delete_and_an_insert(tailrace, message):
+    settings = {"tables": {"t": {"key": ["_id"]}}, "sink": {"format": "wal2json"}}
+    written = parsed(run(tailrace, "debezium", [message], **settings).out)
+    assert [each["action"] for each in written] == ["D", "I"]
+
+
+def test_a_conversion_names_the_flattened_members_that_it_leaves_out(tailrace):
+    feed = [{"id": 1, "__v": 3, "__op": "c", "__table": "t"}]
+    run(tailrace, "debezium", feed, sink={"format": "maxwell"}).assert_says("left out", "__v")
+
+
+def test_a_plain_rows_tombstone_stays_one_in_debezium(tailrace):
+    feed = [{"table": "a.b", "key": {"id": 1}, "value": None}]
+    result = run(tailrace, "json", feed, framing="record", sink={"format": "debezium"})
+    assert parsed(result.out) == feed
+
+
+@pytest.mark.parametrize(
+    ("kind", "original", "value", "text"),
+    [
+        ("string", "pg:bytea", "dGVzdA==", "test"),
+        ("string", "ch:String", "test", "test"),
+        ("utf8", "pg:time(6) without time zone", "04:05:06.500000", "04:05:06.5"),
+        ("utf8", "pg:interval", "1 day 01:00:00", "25h0m0s"),
+        ("any", "pg:character(4)", "test", "test"),
+    ],
+)
+def test_a_change_items_original_type_decides_its_text(tailrace, kind, original, value, text):
+    item = {"kind": "insert", "table": "t", "columnnames": ["email"], "columnvalues": [value]}
+    item["table_schema"] = [{"name": "email", "type": kind, "original_type": original}]
+    [[written]] = parsed(run(tailrace, "changeitem", [[item]], [MASK]).out)
+    assert written["columnvalues"] == [hashed(text)]
+
+
+def test_zerofill_is_not_part_of_a_number(tailrace):
+    steps = [{"mask": {"columns": ["n"], "salt": "pepper"}}]
+    [written] = parsed(run(tailrace, "canal", [canal("INSERT", [{"n": "00012"}])], steps).out)
+    assert written["data"] == [{"n": hashed("12")}]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 #include "base/bytes.h"
 #include "base/fail.h"
@@ -102,7 +103,7 @@ void Writer::Write(const Program& program, const Subject& subject, const Route& 
   const size_t needed = end_.spans + program.spans.size();
   if (needed > spans_.size()) spans_.resize(2 * needed);
   std::string_view* const spans = spans_.data() + end_.spans;
-  std::ranges::copy(program.spans, spans);
+  std::memcpy(spans, program.spans.data(), program.spans.size() * sizeof(*spans));
   size_t bytes = program.literals.size();
   const char* const input = subject.input;
   const kernels::Token* const tokens = subject.tokens;

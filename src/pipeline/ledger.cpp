@@ -120,8 +120,8 @@ void RefuseOtherKey(const Plan& plan, const Ledger::Table& table) {
   const auto key_of = [](const Schema& schema) {
     return schema.key.size() == 1 ? schema.columns[schema.key.front()].name : "";
   };
-  if (table.schema.coverage == Coverage::kSparse && key_of(table.schema) == "_id" &&
-      key_of(plan.schema) == "id") {
+  if (plan.schema.coverage == Coverage::kPartial && table.schema.coverage == Coverage::kSparse &&
+      key_of(table.schema) == "_id" && key_of(plan.schema) == "id") {
     Fail(
         "this tombstone does not follow its delete, and does not show that it is a document's. Say "
         "so in source.tables, with {{key: [_id]}}");
@@ -131,8 +131,11 @@ void RefuseOtherKey(const Plan& plan, const Ledger::Table& table) {
 // Other steps than the last run's may open a table's documents, or cease to. Its key then has
 // another name and text.
 void NoticeOpenedDocuments(const Plan& plan, Ledger::Table& table) {
-  const bool was_opaque = table.schema.coverage == Coverage::kOpaque;
-  if (!table.proven || was_opaque == (plan.schema.coverage == Coverage::kOpaque)) return;
+  const std::pair change(table.schema.coverage, plan.schema.coverage);
+  if (change != std::pair(Coverage::kOpaque, Coverage::kSparse) &&
+      change != std::pair(Coverage::kSparse, Coverage::kOpaque)) {
+    return;
+  }
   if (!table.placing.empty() && table.placing != plan.placing) {
     FailPlacing(plan, table,
                 "Start again from a new snapshot, with `columns: [_id]` on the shard step, or add "
@@ -290,6 +293,10 @@ void Ledger::Restore(const Plan& plan, const std::vector<std::string>& subtables
     RememberColumns(plan, table);
     Keep(plan, table);
     table.proven = false;
+  }
+  if (is_new && !table.proven && plan.schema.coverage == Coverage::kOpaque) {
+    Keep(plan, table);
+    table.placing = plan.placing;
   }
   if (is_new && placed_anew) {
     table.fingerprint.reset();

@@ -17,8 +17,8 @@ namespace tailrace {
 namespace {
 
 // Throws unless the steps can be sure which table and key a message has.
-void CheckIdentity(const Layout& layout, const Plan& plan, const char* input,
-                   const kernels::Token* tokens) {
+void CheckTableAndKey(const Layout& layout, const Plan& plan, const char* input,
+                      const kernels::Token* tokens) {
   if (layout.schema.table.name.empty()) {
     Fail("the message does not name its table. If all are of one, set source.table");
   }
@@ -335,26 +335,15 @@ inline void Worker::EncodeTableEvent(const Event& event) {
   const Plan& plan = cached.plan;
   if (recipe.tracks_key) NoteKey(event);
   if (recipe.needs_checks) [[unlikely]] {
-    CheckIdentity(*recipe.layout, plan, event.message.input,
-                  cache_->decoder().tokens(event.message));
+    CheckTableAndKey(*recipe.layout, plan, event.message.input,
+                     cache_->decoder().tokens(event.message));
   }
   if (IsNews(cached, chunk_->sequence, recipe.operation == Operation::kTombstone) ||
       job_.repeats_notes) {
     AddNote(Note::Kind::kSchema, event);
   }
-  const size_t first_own = chunk_->messages.size();
   if (!recipe.reader) [[unlikely]] {
-    if (plan.dropped_by != kNoStep) {
-      ++workspace_.counts[plan.dropped_by].dropped;
-      return;
-    }
-    if (!plan.problems.empty()) throw Error(job_.chain.Problems(plan));
-    if (LeavesOut(recipe)) return;
-    const bool is_truncate = recipe.operation == Operation::kTruncate;
-    Write(event, Rendering::kSame,
-          {.shard = is_truncate && plan.projection.shards > 0 ? kEveryShard : kNoShard,
-           .every_subtable = is_truncate && plan.projection.split});
-    if (is_truncate && StandsAlone(recipe, {})) AddOwnNote(Note::Kind::kTruncate, event, first_own);
+    EncodeWithoutRows(event);
     return;
   }
 
@@ -365,6 +354,7 @@ inline void Worker::EncodeTableEvent(const Event& event) {
     AddNote(Note::Kind::kUnplaced, event).need = {first.doubted_by, first.unknown_column};
     return;
   }
+  const size_t first_own = chunk_->messages.size();
   const Outcome outcome =
       router_.Route(recipe.operation, plan, recipe.keying, cached.batch, event.row);
   for (const auto& [rendering, row] : outcome.events()) {
@@ -381,6 +371,24 @@ inline void Worker::EncodeTableEvent(const Event& event) {
   }
   if (recipe.layout->omits_unchanged && outcome.count > 0) NoteOmissions(event, outcome);
   tally_.moves += outcome.moved ? 1 : 0;
+}
+
+// Its table is dropped or refused, or it is about the table as a whole.
+void Worker::EncodeWithoutRows(const Event& event) {
+  const Recipe& recipe = *event.recipe;
+  const Plan& plan = recipe.cached->plan;
+  const size_t first_own = chunk_->messages.size();
+  if (plan.dropped_by != kNoStep) {
+    ++workspace_.counts[plan.dropped_by].dropped;
+    return;
+  }
+  if (!plan.problems.empty()) throw Error(job_.chain.Problems(plan));
+  if (LeavesOut(recipe)) return;
+  const bool is_truncate = recipe.operation == Operation::kTruncate;
+  Write(event, Rendering::kSame,
+        {.shard = is_truncate && plan.projection.shards > 0 ? kEveryShard : kNoShard,
+         .every_subtable = is_truncate && plan.projection.split});
+  if (is_truncate && StandsAlone(recipe, {})) AddOwnNote(Note::Kind::kTruncate, event, first_own);
 }
 
 // Only the table's earlier rows show whether the update left out a column.

@@ -60,6 +60,7 @@ class Worker {
   void EncodeEvent(const Event& event);
   [[nodiscard]] bool LeavesOut(const Recipe& recipe);
   [[nodiscard]] bool StandsAlone(const Recipe& recipe, const Route& route) const;
+  void EncodeWithoutRows(const Event& event);
   void NoteOmissions(const Event& event, const Outcome& outcome);
   [[nodiscard]] size_t OffsetOfGap();
   void FillGap(std::string_view text);

@@ -66,7 +66,7 @@ declare -A packages=(
     libclang-rt-19-dev has_libfuzzer"
   [lint]="
     clang-format-19 has_command clang-format-19
-    clang-tidy-19 has_command clang-tidy-19
+    clang-tidy-22 has_command clang-tidy-22
     git has_command git
     shellcheck has_command shellcheck"
 )

@@ -77,15 +77,8 @@ Change Describe(Layout& layout) {
   change.key = OptionalTexts(message["pkNames"]);
   if (change.operation == Operation::kTruncate) {
     change.coverage = Schema::Coverage::kNoRow;
-  } else if (change.operation == Operation::kDelete) {
-    change.before = data;
-    change.coverage = Schema::Coverage::kPartial;
   } else {
-    change.after = data;
-  }
-  if (change.operation == Operation::kUpdate) {
-    change.before = old;
-    change.old_row_lacks = Change::Lack::kUnchanged;
+    SetOverlaidRows(data, old, change);
   }
   return change;
 }

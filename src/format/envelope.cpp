@@ -46,6 +46,19 @@ json::Node OnlyRow(const json::Node& list) {
   return rows.empty() ? json::Node() : std::move(rows.front());
 }
 
+void SetOverlaidRows(const json::Object& data, const json::Object& old, Change& change) {
+  if (change.operation == Operation::kDelete) {
+    change.before = data;
+    change.coverage = Schema::Coverage::kPartial;
+  } else {
+    change.after = data;
+  }
+  if (change.operation == Operation::kUpdate) {
+    change.before = old;
+    change.old_row_lacks = Change::Lack::kUnchanged;
+  }
+}
+
 bool RebuildsKey(const Encoding& out, const std::vector<std::string>& listed) {
   return out.projection().key_replaced || std::ranges::any_of(listed, [&](const std::string& name) {
            return out.layout().column_named.contains(name) && out.Output(name).dropped;

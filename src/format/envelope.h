@@ -9,7 +9,7 @@
 
 #include "base/fail.h"
 #include "base/names.h"
-#include "format/encoding.h"
+#include "format/format.h"
 #include "json/node.h"
 
 // What the formats' envelopes have in common.
@@ -32,6 +32,9 @@ constexpr auto Names(Name... names) {
 
 // The one element that RowLists leaves in a list, or an absent node.
 [[nodiscard]] json::Node OnlyRow(const json::Node& list);
+
+// For formats whose `data` is the new or deleted row, and whose `old` has what an update changed.
+void SetOverlaidRows(const json::Object& data, const json::Object& old, Change& change);
 
 // Whether a message's list of its key's columns must be written anew, since the output has another
 // key, or lacks one of these.

@@ -127,16 +127,7 @@ Change Describe(Layout& layout) {
     return change;
   }
   change.key_values = DescribeKey(data, layout);
-  if (change.operation == Operation::kDelete) {
-    change.before = data;
-    change.coverage = Schema::Coverage::kPartial;
-  } else {
-    change.after = data;
-  }
-  if (change.operation == Operation::kUpdate) {
-    change.before = old;
-    change.old_row_lacks = Change::Lack::kUnchanged;
-  }
+  SetOverlaidRows(data, old, change);
   return change;
 }
 

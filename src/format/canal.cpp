@@ -126,13 +126,12 @@ void EditMember(Encoding& out, const json::Object& message, const json::Node& me
     out.Literal("null");
   } else if ((member.name == "data" || member.name == "old") && member.is_array()) {
     EditRows(out, member);
-  } else if (operation == Operation::kStatement) {
-    out.CopyOrRename(member, message["database"], message["table"]);
-  } else if (member.name.ends_with("Type") && kMessage.Handles(member.name) && member.is_object()) {
+  } else if ((member.name == "mysqlType" || member.name == "sqlType") && member.is_object() &&
+             out.layout().has_table()) {
     EditTypes(out, member);
   } else if (member.name == "type" && operation != out.layout().operation) {
     out.Literal(json::Quote(kTypes.at(static_cast<size_t>(operation))));
-  } else if (member.name == "pkNames" && operation != Operation::kTruncate &&
+  } else if (member.name == "pkNames" && operation <= Operation::kDelete &&
              RebuildsKey(out, OptionalTexts(member))) {
     out.KeyNames();
   } else if (member.name == "sql" && operation == Operation::kTruncate) {

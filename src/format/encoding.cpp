@@ -167,8 +167,9 @@ bool Encoding::MayKnow(ColumnIndex column) const {
 // An update that is written anew has the columns that it left out too, or must fail for them.
 bool Encoding::HasInNewRow(ColumnIndex column) const {
   if (layout_.slots[column].after != 0) return true;
-  if (layout_.operation != Operation::kUpdate || !layout_.schema.columns[column].present)
-    return false;
+  if (layout_.operation != Operation::kUpdate) return false;
+  if (!layout_.schema.columns[column].present)
+    return rendering_ == Rendering::kInsert && InKey(column);
   if (!converts()) return rendering_ == Rendering::kInsert && !layout_.new_row_omits_nulls;
   return rendering_ == Rendering::kInsert || target_.unsent != Format::Unsent::kOmitted ||
          MayKnow(column);
@@ -177,7 +178,7 @@ bool Encoding::HasInNewRow(ColumnIndex column) const {
 bool Encoding::HasInOldRow(ColumnIndex column) const {
   // An identity that goes into another is enough as it is.
   const bool needs_key =
-      converts() && !(has_identity_ && target_.key_change == Format::KeyChange::kAlways);
+      converts() && (!has_identity_ || target_.key_change != Format::KeyChange::kAlways);
   if ((needs_key || projection_.key_replaced) && InKey(column)) return true;
   if (column >= layout_.slots.size()) return false;
   return converts() ? layout_.HoldsOld(column) : layout_.slots[column].before != 0;

@@ -13,7 +13,7 @@ void Exemplar::MarkHole(const json::Node& value, kernels::Hole kinds) {
 
 void Exemplar::MarkSeam(uint32_t offset) {
   seams_.push_back(line_.data() + offset);
-  holes_.insert(holes_.end(), 2, {{seams_.back(), 0}, {}});
+  holes_.insert(holes_.end(), 2, {{seams_.back(), 0}, kernels::kAnyHole});
 }
 
 void Exemplar::Seal() {

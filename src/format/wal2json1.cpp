@@ -66,6 +66,13 @@ void BuildPrimaryKey(Encoding& out) {
   out.Literal("}");
 }
 
+void BuildLists(Encoding& out, bool columns, bool identity, bool key) {
+  bool any = true;
+  if (columns) BuildRow(out, any, Image::kNew);
+  if (key) BuildPrimaryKey(out);
+  if (identity) BuildOldKeys(out);
+}
+
 // "columntypeoids" is a list of each column's "typeoid".
 void EditArray(Encoding& out, const ParallelArrays& arrays, const json::Node& member, Image image) {
   std::string_view fact = member.name;
@@ -81,7 +88,6 @@ void EditArray(Encoding& out, const ParallelArrays& arrays, const json::Node& me
 }
 
 void EditOldKeys(Encoding& out, const json::Object& old_keys, const ParallelArrays& arrays) {
-  if (!arrays.row().members().empty()) static_cast<void>(out.Identity());
   out.EditKnown(old_keys, kOldKeys, [&](const json::Node& member) {
     if (arrays.Has(member)) {
       EditArray(out, arrays, member, Image::kOld);
@@ -118,17 +124,22 @@ void EditItem(Encoding& out, const json::Object& item) {
   const ParallelArrays new_row(item, kNewArrays);
   const ParallelArrays old_row(old_keys, kOldArrays);
   const bool builds_new = HasNewRow(operation) && !out.HasColumnsOf(new_row.row(), Image::kNew);
-  const bool builds_old =
-      HasOldRow(operation) && (!out.HasColumnsOf(old_row.row(), Image::kOld) ||
-                               (operation == Operation::kDelete && !old_keys.node().has_value()));
+  if (operation == Operation::kDelete ||
+      (HasOldRow(operation) && !old_row.row().members().empty())) {
+    static_cast<void>(out.Identity());
+  }
+  const bool builds_old = HasOldRow(operation) && !out.HasColumnsOf(old_row.row(), Image::kOld);
   const bool builds_key = operation != Operation::kTruncate &&
                           RebuildsKey(out, OptionalTexts(json::Object(item["pk"])["pknames"]));
   const bool created = operation != out.layout().operation;
+  const bool keeps_new = !builds_new && (!created || HasNewRow(operation));
+  const bool keeps_old = !builds_old && (!created || HasOldRow(operation));
+  const std::string_view kind = HasNewRow(operation) ? R"("insert")" : R"("delete")";
   out.EditKnown(
       item, kItem,
       [&](const json::Node& member) {
-        if (new_row.Has(member)) return !builds_new && !(created && !HasNewRow(operation));
-        if (member.name == "oldkeys") return !builds_old && !(created && !HasOldRow(operation));
+        if (new_row.Has(member)) return keeps_new;
+        if (member.name == "oldkeys") return keeps_old;
         return member.name != "pk" || !builds_key;
       },
       [&](const json::Node& member) {
@@ -139,16 +150,12 @@ void EditItem(Encoding& out, const json::Object& item) {
         } else if (member.name == "pk" && member.is_object()) {
           EditPrimaryKey(out, json::Object(member));
         } else if (member.name == "kind") {
-          out.Replace(member, created, HasNewRow(operation) ? R"("insert")" : R"("delete")");
+          out.Replace(member, created, kind);
         } else {
           out.CopyOrRename(member, item["schema"], item["table"]);
         }
       },
-      [&](bool any) {
-        if (builds_new) BuildRow(out, any, Image::kNew);
-        if (builds_key) BuildPrimaryKey(out);
-        if (builds_old) BuildOldKeys(out);
-      });
+      [&](bool /*any*/) { BuildLists(out, builds_new, builds_old, builds_key); });
 }
 
 void Edit(Encoding& out) {
@@ -177,10 +184,7 @@ void BuildItem(Encoding& out) {
 
     out.Literal(fmt::format(R"({{"kind":"{}")", kKinds.at(static_cast<size_t>(operation))));
     BuildTable(out);
-    bool any = true;
-    if (HasNewRow(operation)) BuildRow(out, any, Image::kNew);
-    if (!out.projection().key.empty()) BuildPrimaryKey(out);
-    if (HasOldRow(operation)) BuildOldKeys(out);
+    BuildLists(out, HasNewRow(operation), HasOldRow(operation), !out.projection().key.empty());
   }
   out.Literal("}");
 }

@@ -106,8 +106,8 @@ void EditChange(Encoding& out, const json::Object& message) {
   out.EditKnown(
       message, kMessage,
       [&](const json::Node& member) {
-        if (member.name == "columns") return !builds_new && !(created && !HasNewRow(operation));
-        if (member.name == "identity") return !builds_old && !(created && !HasOldRow(operation));
+        if (member.name == "columns") return !builds_new && (!created || HasNewRow(operation));
+        if (member.name == "identity") return !builds_old && (!created || HasOldRow(operation));
         return member.name != "pk" || !builds_key;
       },
       [&](const json::Node& member) {

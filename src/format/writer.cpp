@@ -103,7 +103,7 @@ void Writer::Write(const Program& program, const Subject& subject, const Route& 
   const size_t needed = end_.spans + program.spans.size();
   if (needed > spans_.size()) spans_.resize(2 * needed);
   std::string_view* const spans = spans_.data() + end_.spans;
-  std::memcpy(spans, program.spans.data(), program.spans.size() * sizeof(*spans));
+  std::memcpy(spans, program.spans.data(), std::span(program.spans).size_bytes());
   size_t bytes = program.literals.size();
   const char* const input = subject.input;
   const kernels::Token* const tokens = subject.tokens;
@@ -179,6 +179,11 @@ std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
     }
     FailUnsent(value, subject);
   }
+  return UnusualCell(value, subject);
+}
+
+// One that is not its row's own value.
+std::string_view Writer::UnusualCell(const Value& value, const Subject& subject) {
   const Cell& cell = CellOf(value, subject);
   if (value.code == Code::kListedCell) {
     return cell.state == Cell::State::kNotSent ? arena_.Copy("") : Restyled(value, cell, subject);

@@ -59,6 +59,7 @@ class Writer {
   [[nodiscard]] std::string_view FindUnusual(const Program::Value& value, const Subject& subject,
                                              const Route& route);
 
+  [[nodiscard]] std::string_view UnusualCell(const Program::Value& value, const Subject& subject);
   [[nodiscard]] std::string_view Restyled(const Program::Value& value, const Cell& cell,
                                           const Subject& subject);
   [[nodiscard]] size_t Finish(const Program& program, const Subject& subject,

@@ -16,7 +16,7 @@ Cell FromBinary(const Cell& cell) {
   const json::Object outer(json::Node{cell.json()});
   const bool is_nested = outer["$binary"].is_object();
   const json::Object inner = is_nested ? json::Object(outer["$binary"]) : outer;
-  const json::Node base64 = inner[is_nested ? "base64" : "$binary"];
+  const json::Node& base64 = inner[is_nested ? "base64" : "$binary"];
   if (inner[is_nested ? "subType" : "$type"].raw != R"("00")" || !base64.is_string()) return cell;
   Cell plain = cell;
   plain.Replace(base64.raw, base64.raw.find('\\') != std::string_view::npos);

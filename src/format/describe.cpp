@@ -4,7 +4,6 @@
 
 #include "base/fail.h"
 #include "format/connect.h"
-#include "format/guess.h"
 #include "format/mongodb.h"
 #include "format/record.h"
 #include "format/schema_builder.h"
@@ -274,9 +273,8 @@ std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed, const 
     layout->operation = Operation::kEmpty;
   }
   if (layout->has_table()) {
-    const json::Node row = change.after.node();
     TableDescriber(*layout, std::move(change), feed).Describe(reading.loose);
-    if (feed.hides) RefuseEnvelopeAsRow(*layout, row);
+
   } else {
     if (layout->operation != Operation::kEmpty) layout->exemplar.MarkHole(layout->key);
     layout->exemplar.Seal();

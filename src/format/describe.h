@@ -26,7 +26,6 @@ struct Feed {
   TableCatalog tables;
   size_t nesting = kernels::kUsualJsonDepth;
   const FactBook* facts = nullptr;  // Set if the source frames its messages.
-  bool hides = false;               // The pipeline hides data.
 
   [[nodiscard]] bool has_records() const { return framing == Framing::kRecord || to_record; }
 };

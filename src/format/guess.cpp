@@ -9,6 +9,7 @@
 
 #include "base/fail.h"
 #include "base/names.h"
+#include "format/connect.h"
 #include "kernels/json.h"
 
 namespace tailrace {
@@ -17,6 +18,9 @@ namespace {
 using json::Node;
 using json::Object;
 using Names = std::initializer_list<std::string_view>;
+
+const Names kRecordNames = {"table",    "shard",   "topic", "partition",    "offset", "timestamp",
+                            "position", "headers", "key",   "key_encoding", "value"};
 
 bool HasAll(const Object& object, Names names) {
   return std::ranges::all_of(names, [&](std::string_view name) { return object[name].exists(); });
@@ -109,9 +113,7 @@ bool IsKcat(const Object& line) {
 bool IsRecord(const Object& line) {
   const Node& value = line["value"];
   if (!value.is_nested() && !value.is_null()) return false;
-  return (line["key"].exists() && HasAny(line, {"table", "topic"})) ||
-         HasOnly(line, {"table", "shard", "topic", "partition", "offset", "timestamp", "position",
-                        "headers", "key", "key_encoding", "value"});
+  return (line["key"].exists() && HasAny(line, {"table", "topic"})) || HasOnly(line, kRecordNames);
 }
 
 struct Guess {
@@ -199,6 +201,10 @@ std::string_view MemberWithRows(const Node& value) try {
   return {};  // A name is repeated, which is allowed within a column's value.
 }
 
+Node RowOf(const Layout& layout, const Node& value) {
+  return layout.format == &kFlattenedFormat ? connect::Wrapped::OfKey(value).payload : value;
+}
+
 }  // namespace
 
 std::string HintFor(std::string_view line, const Feed& feed) {
@@ -230,9 +236,27 @@ bool HoldsRows(const Node& value) {
   return !payload.is_object() || !MemberWithRows(payload).empty();
 }
 
-void RefuseEnvelopeAsRow(const Layout& layout, const Node& row) {
-  if (layout.format != &kJsonFormat && layout.format != &kFlattenedFormat) return;
-  const std::string_view member = MemberWithRows(row);
+bool CouldBeEnvelope(const Layout& layout) {
+  if (layout.format != &kJsonFormat && layout.format != &kFlattenedFormat) return false;
+  const auto has = [&](std::string_view name) { return layout.column_named.contains(name); };
+  // A loose row may have any few of its layout's names.
+  const auto has_only = [&](Names names) {
+    return layout.loose_row != 0 || HasOnly(Object(RowOf(layout, layout.value)), names);
+  };
+  return HasNewRow(layout.operation) &&
+         (has("change") || (has("op") && (has("before") || has("after"))) ||
+          (has("action") && (has("columns") || has("identity") || has("content"))) ||
+          (has("kind") && (has("columnnames") || has("commitTime") || has("table_schema"))) ||
+          (has("type") && has("database")) ||
+          (has("payload") && (has("topic") || has_only({"schema", "payload"}))) ||
+          (has("value") &&
+           ((has("key") && (has("table") || has("topic"))) || has_only(kRecordNames))));
+}
+
+void RefuseEnvelopeAsRow(const Layout& layout, const char* input, const kernels::Token* tokens) {
+  const Node value{{input + layout.exemplar.AnchorOf(layout.value.begin()).In(tokens),
+                    input + layout.exemplar.AnchorOf(layout.value.end()).In(tokens)}};
+  const std::string_view member = MemberWithRows(RowOf(layout, value));
   if (member.empty() || layout.schema.Declares(member)) return;
   Fail(
       "this row looks like a whole message, and no step would hide the columns inside its {}. If "

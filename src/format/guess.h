@@ -18,7 +18,9 @@ namespace tailrace {
 // Whether it is a change message, a record or a line of kcat's, and so not a key.
 [[nodiscard]] bool HoldsRows(const json::Node& value);
 
-// Throws if a flat row is really a whole message, where no rule for hiding would find its columns.
-void RefuseEnvelopeAsRow(const Layout& layout, const json::Node& row);
+// A flat row may really be a whole message, where no rule for hiding would find its columns. The
+// first tells from its names whether it could be, and the second throws if its values say so.
+[[nodiscard]] bool CouldBeEnvelope(const Layout& layout);
+void RefuseEnvelopeAsRow(const Layout& layout, const char* input, const kernels::Token* tokens);
 
 }  // namespace tailrace

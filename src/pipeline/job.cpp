@@ -42,7 +42,6 @@ Job::Job(const Settings& all_settings, SinkType::Traits sink_traits, const FactB
                      : Decoder::Prediction::kShapesAndLooseRows) {
   feed.nesting = settings.limits.nesting;
   feed.facts = facts;
-  feed.hides = rules.hides;
   if (facts != nullptr) feed.framing = Framing::kRecord;
   ReadAsRecords(feed, /*keeps_spelling=*/writes(Framing::kKeyValue) && !rules.has_steps);
 }

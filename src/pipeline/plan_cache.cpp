@@ -6,6 +6,7 @@
 
 #include "format/connect.h"
 #include "format/derived_name.h"
+#include "format/guess.h"
 #include "format/kcat.h"
 #include "format/key_value.h"
 #include "format/mongodb.h"
@@ -85,6 +86,7 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
   const bool converts = recipe.target != layout.format;
   recipe.needs_checks = (job_.rules.has_steps && layout.scalar_key) ||
                         ((job_.rules.has_steps || converts) && plan.source_name.empty());
+  recipe.is_suspect = job_.rules.hides && CouldBeEnvelope(layout);
   recipe.unfolds = layout.schema.coverage == Schema::Coverage::kOpaque &&
                    plan.dropped_by == kNoStep && (converts || plan.reads_columns);
   if (layout.operation >= Operation::kTruncate) return;

@@ -49,6 +49,7 @@ struct Recipe {
   Operation operation = Operation::kMarker;
   const Format* target = nullptr;
   bool unfolds = false;               // Its documents are opened, and it is decoded again.
+  bool is_suspect = false;            // Its row may be a message of another format.
   std::string_view left_out;          // What it is, if the sink's format has no such message.
   CachedPlan* cached = nullptr;       // Null for a message of no table.
   std::optional<ImageReader> reader;  // Only if its rows go through the steps.

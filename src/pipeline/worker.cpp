@@ -61,6 +61,9 @@ void Worker::HandOverTally() {
     AddUnfolded(recipe, message);
     return;
   }
+  if (recipe.is_suspect) [[unlikely]] {
+    RefuseEnvelopeAsRow(*recipe.layout, message.input, cache_->decoder().tokens(message));
+  }
   CachedPlan* cached = recipe.cached;
   // Field by field: a wider load of what was just stored would stall.
   events_.emplace_back() = {&recipe,

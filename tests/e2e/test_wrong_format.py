@@ -105,3 +105,10 @@ def test_a_stray_comma_is_not_taken_for_csv(tailrace):
     result = run(tailrace, b",\n", "json", "value")
     result.assert_says("feed.jsonl:1", "JSON")
     assert "format: csv" not in result.err
+
+
+def test_a_message_is_refused_after_a_row_with_the_same_names(tailrace):
+    rows = [{"key": 1, "value": {"size": 2}}, {"key": 2, "value": MESSAGES["debezium"]}]
+    result = tailrace.run_json(rows, HIDE, status=FAILED)
+    result.assert_says("feed.jsonl:2", "whole message")
+    result.assert_hides("ann@example.com")

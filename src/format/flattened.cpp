@@ -16,8 +16,16 @@ using Image = Program::Image;
 constexpr auto kParts = Names("__op", "__deleted", "__table", "__schema", "__db", "__source_table",
                               "__source_schema", "__source_db", "__collection");
 
+bool HasSigns(const json::Object& row) {
+  return row["__op"].exists() || row["__deleted"].exists() || row["__table"].exists();
+}
+
 // A row may have a column that is itself called "payload".
-connect::Wrapped Unwrap(const json::Node& value) { return connect::Wrapped::OfKey(value); }
+connect::Wrapped Unwrap(const json::Node& value) {
+  const json::Object outer(value);
+  const bool wraps = !HasSigns(outer) && HasSigns(json::Object(outer["payload"]));
+  return wraps ? connect::Wrapped::Open(outer) : connect::Wrapped::OfKey(value);
+}
 
 bool IsAdded(std::string_view name) { return name.starts_with("__"); }
 
@@ -184,8 +192,7 @@ Operation OperationOf(const json::Object& row) {
 bool Shows(const connect::Wrapped& value, const json::Object& payload) {
   // Debezium's markers and statements have schemas whose names end in "Value" with no dot.
   const bool is_row = json::Object(value.schema)["name"].Text().ends_with(".Value");
-  return payload["__op"].exists() || payload["__deleted"].exists() || payload["__table"].exists() ||
-         (is_row && payload.node().is_object());
+  return HasSigns(payload) || (is_row && payload.node().is_object());
 }
 
 Change Describe(Layout& layout) {

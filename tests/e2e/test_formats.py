@@ -449,3 +449,9 @@ def test_zerofill_is_not_part_of_a_number(tailrace):
     steps = [{"mask": {"columns": ["n"], "salt": "pepper"}}]
     [written] = parsed(run(tailrace, "canal", [canal("INSERT", [{"n": "00012"}])], steps).out)
     assert written["data"] == [{"n": hashed("12")}]
+
+
+def test_a_flattened_row_is_found_in_a_wrapper_with_other_members(tailrace):
+    feed = [{"note": SECRET, "payload": {**ROW, "__op": "c", "__table": "t"}}]
+    [written] = parsed(run(tailrace, "debezium", feed, [MASK]).out)
+    assert written == {"payload": {**feed[0]["payload"], "email": hashed(SECRET)}}

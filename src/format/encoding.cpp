@@ -194,6 +194,9 @@ Encoding::Columns Encoding::ColumnsOf(Image image) const {
     if (projection_.columns[column].dropped) continue;
     if (image == Image::kOld ? HasInOldRow(column) : HasInNewRow(column)) columns.push_back(column);
   }
+  if (columns.empty() && image == Image::kNew && target_.unsent == Format::Unsent::kOmitted) {
+    Fail("the row has no columns, so the sink's format cannot hold it");
+  }
   return columns;
 }
 

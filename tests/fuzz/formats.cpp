@@ -92,8 +92,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 
   std::ranges::replace(result.output, kEverySubtableMark, '_');
   std::ranges::replace(result.output, kEveryShardMark, '0');
-  const Settings& reader = Pipeline(
-      fmt::format("source: {{format: {}, framing: {}}}", sink.substr(0, sink.find(',')), framing));
+  const Settings& reader =
+      Pipeline(fmt::format("{{source: {{format: {0}, framing: {1}}}, sink: {{framing: {1}}}}}",
+                           sink.substr(0, sink.find(',')), framing));
   const Result again = Transform(reader, result.output, Decoder::Prediction::kShapes);
   Require(again.failures.empty(), again.failures.empty() ? "" : again.failures.front().c_str());
   return 0;

@@ -44,6 +44,8 @@ void RunInArena(const Crew& crew, const std::function<void(unsigned worker)>& wo
   };
   started = 0;
   const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, crew.workers);
+  // As much as the first worker has, so that the deepest nesting fits whichever meets it.
+  const tbb::global_control stacks(tbb::global_control::thread_stack_size, size_t{8} << 20);
   tbb::task_arena(static_cast<int>(crew.workers)).execute([&] {
     tbb::task_group group;
     for (unsigned other = 1; other < crew.workers; ++other) group.run(run_pinned);

@@ -150,7 +150,7 @@ class FilterStep final : public Step {
       conditions_.push_back(expr::ParseFilter(text));
     } catch (const expr::SyntaxError& error) {
       // Text from the environment or a file may be a secret.
-      throw Error(error.Explain(text, /*quote=*/!node.is_map()));
+      throw Error("filter " + error.Explain(text, /*quote=*/!node.is_map()));
     }
     texts_.push_back(text);
     Alternative& tests = alternatives_.emplace_back();

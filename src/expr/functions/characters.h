@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "expr/context.h"
+
+// A text as its code points.
+
+namespace tailrace::expr {
+
+[[nodiscard]] bool IsAscii(std::string_view text);
+[[nodiscard]] size_t CountCharacters(std::string_view text);
+// Removes the first one from a text that is not empty.
+char32_t TakeCharacter(std::string_view& text);
+void WriteCharacter(char32_t code, TextBuilder& out);
+// The offset of the character with this number, or else the text's size.
+[[nodiscard]] size_t OffsetOfCharacter(std::string_view text, size_t number);
+
+}  // namespace tailrace::expr

@@ -26,6 +26,7 @@ struct Cell {
   State state = State::kNotSent;
   Origin origin = Origin::kOwnRow;
   bool escaped = false;  // A string that holds a backslash.
+  bool absent = false;   // It counts as null, but the row lacks the field.
 
   [[nodiscard]] std::string_view json() const { return {data, size}; }
   [[nodiscard]] bool is_string() const { return *data == '"'; }

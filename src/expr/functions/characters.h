@@ -14,8 +14,14 @@ namespace tailrace::expr {
 [[nodiscard]] size_t CountCharacters(std::string_view text);
 // Removes the first one from a text that is not empty.
 char32_t TakeCharacter(std::string_view& text);
+char32_t TakeLastCharacter(std::string_view& text);
 void WriteCharacter(char32_t code, TextBuilder& out);
 // The offset of the character with this number, or else the text's size.
 [[nodiscard]] size_t OffsetOfCharacter(std::string_view text, size_t number);
+
+// Whether it is UTF-8 in the strict sense, which a text with half a surrogate pair is not.
+[[nodiscard]] bool IsWellFormed(std::string_view text);
+// What Python's isspace(), split() and strip() take for white space.
+[[nodiscard]] bool IsSpace(char32_t code);
 
 }  // namespace tailrace::expr

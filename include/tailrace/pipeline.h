@@ -48,6 +48,8 @@ class Pipeline {
 
   [[nodiscard]] bool WritesToStdout(const RunOptions& options) const;
   [[nodiscard]] LogFormat log_format() const;
+  // What the file allows but probably does not mean. A run logs these at its start.
+  [[nodiscard]] const std::vector<std::string>& warnings() const;
 
   // Plans and transforms a sample without writing anything, going on past errors.
   [[nodiscard]] CheckReport Check(const std::vector<std::string>& samples);

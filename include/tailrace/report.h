@@ -39,6 +39,7 @@ struct Summary {
   uint64_t skipped = 0;  // Bad messages that the options said to pass over.
   std::vector<StepSummary> steps;
   std::vector<std::string> unmatched_rules;
+  std::vector<std::string> warnings;         // What the steps found. A run has logged them already.
   std::vector<std::string> removed_members;  // Undocumented ones, which could repeat hidden data.
   std::vector<std::string> left_out;         // Kinds of message that the sink's format lacks.
   std::optional<std::string> error;          // Why it stopped early. All before was delivered.

@@ -88,6 +88,7 @@ ExitStatus Run(const std::string& file, const RunOptions& options, bool quiet) {
 
 ExitStatus Check(const std::string& file, const std::vector<std::string>& samples) {
   Pipeline pipeline(file);
+  Print(Warnings(pipeline.warnings()));
   const std::optional<CheckReport> report =
       samples.empty() ? pipeline.CheckSource() : pipeline.Check(samples);
   if (!report) {
@@ -95,7 +96,7 @@ ExitStatus Check(const std::string& file, const std::vector<std::string>& sample
     return kDone;
   }
   for (const TableReport& table : report->tables) Print(Render(table) + '\n');
-  Print(Remarks(report->summary));
+  Print(Warnings(report->summary.warnings) + Remarks(report->summary));
   for (const std::string& error : report->errors) Tell(fmt::format("error: {}\n", error));
   if (!report->errors.empty()) return report->from_catalog ? kMistake : kFailed;
   Tell(report->from_catalog

@@ -68,11 +68,14 @@ std::string Render(const Summary& summary) {
   return text + Remarks(summary);
 }
 
-std::string Remarks(const Summary& summary) {
+std::string Warnings(const std::vector<std::string>& warnings) {
   std::string text;
-  for (const std::string& rule : summary.unmatched_rules) {
-    text += fmt::format("warning: {}\n", rule);
-  }
+  for (const std::string& warning : warnings) text += fmt::format("warning: {}\n", warning);
+  return text;
+}
+
+std::string Remarks(const Summary& summary) {
+  std::string text = Warnings(summary.unmatched_rules);
   if (!summary.left_out.empty()) {
     text += fmt::format("note: left out, since the sink's format has none: {}\n",
                         fmt::join(summary.left_out, ", "));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "tailrace/report.h"
 
@@ -14,6 +15,7 @@ namespace tailrace::cli {
 
 [[nodiscard]] std::string Render(const Summary& summary);
 [[nodiscard]] std::string Render(const TableReport& table);
+[[nodiscard]] std::string Warnings(const std::vector<std::string>& warnings);
 // The lines about rules that matched nothing and members that were removed.
 [[nodiscard]] std::string Remarks(const Summary& summary);
 

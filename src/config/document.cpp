@@ -6,17 +6,21 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <set>
 
 #include "base/fail.h"
 #include "base/file.h"
 #include "base/names.h"
+#include "json/node.h"
 #include "kernels/json_utf8.h"
+#include "kernels/padding.h"
 
 namespace tailrace::config {
 namespace {
 
 constexpr size_t kLargestFile = size_t{16} << 20;
+constexpr std::string_view kBareTag = "?";
 
 Place PlaceOf(const YAML::Mark& mark) { return {mark.line + 1, mark.column + 1}; }
 
@@ -46,6 +50,26 @@ std::string_view InvisibleCause(std::string_view text) {
              : "";
 }
 
+// yaml-cpp's own parser would misread some JSON, such as surrogate pairs.
+YAML::Node ToYaml(const json::Node& value) {
+  if (value.is_null()) return YAML::Node(YAML::NodeType::Null);
+  if (value.is_array()) {
+    YAML::Node list(YAML::NodeType::Sequence);
+    for (const json::Node& item : json::Children(value)) list.push_back(ToYaml(item));
+    return list;
+  }
+  if (value.is_object()) {
+    YAML::Node map(YAML::NodeType::Map);
+    for (const json::Node& member : WithoutRepeats(json::Children(value))) {
+      map.force_insert(member.name, ToYaml(member));
+    }
+    return map;
+  }
+  YAML::Node scalar(value.is_string() ? value.Text() : std::string(value.raw));
+  if (!value.is_string()) scalar.SetTag(std::string(kBareTag));
+  return scalar;
+}
+
 }  // namespace
 
 Node::Node(const YAML::Node& yaml, Document& document, Place place)
@@ -57,21 +81,27 @@ Node::Node(const YAML::Node& yaml, Document& document, Place place)
 bool Node::is_null() const { return yaml_->IsNull(); }
 bool Node::is_list() const { return yaml_->IsSequence(); }
 bool Node::is_map() const { return yaml_->IsMap(); }
-bool Node::is_bare() const { return yaml_->IsScalar() && yaml_->Tag() == "?"; }
+bool Node::is_bare() const { return yaml_->IsScalar() && yaml_->Tag() == kBareTag; }
+
+bool Node::is_reference() const {
+  if (document_->is_json() || !is_map() || yaml_->size() != 1) return false;
+  const auto entry = *yaml_->begin();
+  return entry.second.IsScalar() &&
+         (entry.first.Scalar() == "env" || entry.first.Scalar() == "file");
+}
 
 std::string Node::Text() const {
   if (yaml_->IsScalar()) {
     if (!kernels::IsUtf8(yaml_->Scalar())) Fail("the text is not UTF-8; save the file as UTF-8");
     return yaml_->Scalar();
   }
-  if (is_null()) Fail("the value is missing or empty (the word null needs quotes)");
-  if (is_map() && yaml_->size() == 1) {
+  if (is_reference()) {
     const auto [key, value] = Entries().at(0);
-    if (value.yaml_->IsScalar() && key.Text() == "env") return FromEnvironment(value.Text());
-    if (value.yaml_->IsScalar() && key.Text() == "file") {
-      return WithoutEditorBytes(document_->ReadFile(document_->Resolve(value.Text())));
-    }
+    if (key.Text() == "env") return FromEnvironment(value.Text());
+    return WithoutEditorBytes(document_->ReadFile(document_->Resolve(value.Text())));
   }
+  if (document_->is_json()) Fail("expected a string, a number or a boolean");
+  if (is_null()) Fail("the value is missing or empty (the word null needs quotes)");
   Fail("expected one value, {{env: NAME}} or {{file: PATH}}; text with brackets needs quotes");
 }
 
@@ -98,8 +128,10 @@ std::vector<std::pair<Node, Node>> Node::Entries() const {
 }
 
 void Node::Report(std::string cause) const { document_->Report(place_, std::move(cause)); }
+void Node::Warn(std::string cause) const { document_->Warn(place_, std::move(cause)); }
 
 Node Document::Load() {
+  if (json_) return LoadJson(*json_);
   std::string text;
   try {
     text = ReadFile(path_);
@@ -118,7 +150,16 @@ Node Document::Load() {
   }
 }
 
+Node Document::LoadJson(std::string text) {
+  try {
+    return {ToYaml(ParseJsonFile(text)), *this, {}};
+  } catch (const Error& error) {
+    Fail<ConfigError>("{}: {}", path_.string(), error.what());
+  }
+}
+
 std::string Document::Describe(Place place) const {
+  if (is_json()) return path_.string();
   return fmt::format("{}:{}:{}", path_.string(), place.line, place.column);
 }
 
@@ -162,6 +203,34 @@ void Document::ThrowMistakes() {
     text += fmt::format("{}{}: {}", text.empty() ? "" : "\n", Describe(place), cause);
   }
   throw ConfigError(text);
+}
+
+void Document::Warn(Place place, std::string cause) {
+  cause.insert(0, Describe(place) + ": ");
+  if (std::ranges::find(warnings_, cause) == warnings_.end()) warnings_.push_back(std::move(cause));
+}
+
+json::Node ParseJsonFile(std::string& text) {
+  if (text.starts_with("\ufeff")) text.replace(0, 3, 3, ' ');
+  // The parser takes one line. Like a line's end, a tab is a blank that no string may hold.
+  std::ranges::replace_if(text, [](char byte) { return byte == '\n' || byte == '\r'; }, '\t');
+  const size_t size = text.size();
+  text.append(1 + kernels::kPadding, '\n');
+  try {
+    return json::ParseLine({text.data(), size + 1});
+  } catch (const json::Unfinished&) {
+    Fail("invalid JSON: the text ends too early");
+  }
+}
+
+std::vector<json::Node> WithoutRepeats(std::vector<json::Node> members) {
+  std::vector<json::Node> kept;
+  std::map<std::string, size_t> places;
+  for (json::Node& member : members) {
+    const size_t place = places.try_emplace(member.name, kept.size()).first->second;
+    (place == kept.size() ? kept.emplace_back() : kept[place]) = std::move(member);
+  }
+  return kept;
 }
 
 std::string_view PrintableKey(std::string_view key) {

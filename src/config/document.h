@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,6 +14,10 @@
 
 namespace YAML {  // NOLINT(*-identifier-naming): yaml-cpp's name.
 class Node;
+}
+
+namespace tailrace::json {
+struct Node;
 }
 
 namespace tailrace::config {
@@ -38,7 +43,7 @@ using RuleId = uint32_t;
 
 class Document;
 
-// A part of the YAML file. Its accessors throw an Error with the cause alone: use them in Try.
+// A part of a document. Its accessors throw an Error with the cause alone: use them in Try.
 class Node {
  public:
   Node(const YAML::Node& yaml, Document& document, Place place);
@@ -51,6 +56,8 @@ class Node {
   [[nodiscard]] bool is_map() const;
   // A scalar with no quotes or tag, which YAML may take for a number or a boolean.
   [[nodiscard]] bool is_bare() const;
+  // An {env: NAME} or {file: PATH} that Text follows. In JSON, these are maps like any other.
+  [[nodiscard]] bool is_reference() const;
 
   // A scalar's text, or what {env: NAME} or {file: PATH} leads to.
   [[nodiscard]] std::string Text() const;
@@ -60,6 +67,8 @@ class Node {
   [[nodiscard]] std::vector<std::pair<Node, Node>> Entries() const;
 
   void Report(std::string cause) const;
+  // For what is allowed, but is probably not what was meant.
+  void Warn(std::string cause) const;
 
   // Reports an Error from `read` here, so that one pass finds every mistake.
   template <typename Read>
@@ -77,15 +86,19 @@ class Node {
   Place place_;
 };
 
-// A YAML file, and what reading it has turned up.
+// A YAML file or a JSON text, and what reading it has turned up.
 class Document {
  public:
   explicit Document(std::filesystem::path path) : path_(std::move(path)) {}
+  // Its numbers and booleans are bare, and keep their spelling. Its nodes have no places.
+  Document(std::filesystem::path name, std::string json)
+      : path_(std::move(name)), json_(std::move(json)) {}
 
-  // Throws ConfigError if the file cannot be read or is not YAML.
+  // Throws ConfigError if the file cannot be read or is malformed.
   [[nodiscard]] Node Load();
+  [[nodiscard]] bool is_json() const { return json_.has_value(); }
 
-  // "orders.yaml:14:11"
+  // "orders.yaml:14:11", or the name alone for JSON.
   [[nodiscard]] std::string Describe(Place place) const;
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   // A path that the file gives, which is relative to the file's own folder.
@@ -102,12 +115,26 @@ class Document {
   [[nodiscard]] size_t mistakes() const { return mistakes_.size(); }
   void ThrowMistakes();
 
+  void Warn(Place place, std::string cause);
+  // Each with its place in front, once.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
  private:
+  [[nodiscard]] Node LoadJson(std::string text);
+
   std::filesystem::path path_;
+  std::optional<std::string> json_;
   std::vector<std::filesystem::path> files_;
   std::vector<Rule> rules_;
   std::vector<std::pair<Place, std::string>> mistakes_;
+  std::vector<std::string> warnings_;
 };
+
+// Validates the JSON of a file, which may have many lines and a byte order mark. It changes `text`
+// to suit the parser, and the result points into it. Throws an Error with the cause.
+[[nodiscard]] json::Node ParseJsonFile(std::string& text);
+// Of members with one name the last counts, in the place of the first, as in Python.
+[[nodiscard]] std::vector<json::Node> WithoutRepeats(std::vector<json::Node> members);
 
 // A key for a message. A missing colon or space makes a value, perhaps a secret, part of its key.
 [[nodiscard]] std::string_view PrintableKey(std::string_view key);

@@ -53,6 +53,8 @@ bool Pipeline::WritesToStdout(const RunOptions& options) const {
 
 LogFormat Pipeline::log_format() const { return state_->settings.log_format; }
 
+const std::vector<std::string>& Pipeline::warnings() const { return state_->document.warnings(); }
+
 CheckReport Pipeline::Check(const std::vector<std::string>& samples) {
   const std::unique_ptr<SourceType> type = FileSourceAt(samples, *state_->settings.source.type);
   Inspection look(state_->document, state_->settings, *type, state_->stop);

@@ -68,6 +68,7 @@ Supervisor::Supervisor(const config::Document& document, const Settings& setting
 }
 
 Summary Supervisor::Run() {
+  for (const std::string& warning : document_.warnings()) monitor_.Warn(warning);
   // The pipeline's real run has the address.
   std::optional<MetricsServer> metrics;
   if (!settings_.metrics.listen.empty() && !wiring_.is_trial()) {

@@ -8,15 +8,11 @@
 
 #include "kernels/hmac_engines.h"
 #include "kernels/padding.h"
-#include "kernels/sha256.h"
 
 namespace tailrace::kernels {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-// Longer texts are too varied in length to fill a vector.
-constexpr size_t kMaxLaneBlocks = 4;
 
 struct Choice {
   HmacFunction narrow;  // The engine that needs no full vector to be fast.
@@ -27,7 +23,7 @@ Clock::duration TimeOneGroup(HmacFunction engine) {
   constexpr size_t kTextSize = 24;
   const std::array<char, kTextSize + kPadding> text{};
   std::array<char, kHmacHexSize> hex{};
-  std::array<HmacJob, kHmacGroupSize> jobs{};
+  std::array<HmacJob, kHashGroupSize> jobs{};
   jobs.fill({.text = {text.data(), kTextSize}, .hex = hex.data()});
   const Clock::time_point start = Clock::now();
   engine(HmacKey{}, jobs);
@@ -46,7 +42,7 @@ Choice Choose() {
     lanes_time = std::min(lanes_time, TimeOneGroup(HmacInLanes));
     narrow_time = std::min(narrow_time, TimeOneGroup(narrow));
   }
-  const auto break_even = lanes_time * Clock::rep{kHmacGroupSize} / narrow_time;
+  const auto break_even = lanes_time * Clock::rep{kHashGroupSize} / narrow_time;
   return {.narrow = narrow, .min_group = static_cast<size_t>(break_even) + 1};
 }
 
@@ -54,20 +50,9 @@ Choice Choose() {
 
 void HmacInGroups(const HmacKey& key, std::span<const HmacJob> jobs, HmacFunction narrow,
                   size_t min_group) {
-  // One group for each number of blocks, and a last one for longer texts.
-  std::array<std::array<HmacJob, kHmacGroupSize>, kMaxLaneBlocks + 1> groups{};
-  std::array<size_t, kMaxLaneBlocks + 1> sizes{};
-  const auto flush = [&](size_t group) {
-    const bool lanes = group < kMaxLaneBlocks && sizes[group] >= min_group;
-    (lanes ? HmacInLanes : narrow)(key, std::span(groups[group]).first(sizes[group]));
-    sizes[group] = 0;
-  };
-  for (const HmacJob& job : jobs) {
-    const size_t group = std::min(sha256::BlockCount(job.text) - 1, kMaxLaneBlocks);
-    groups[group][sizes[group]++] = job;
-    if (sizes[group] == kHmacGroupSize) flush(group);
-  }
-  for (size_t group = 0; group < groups.size(); ++group) flush(group);
+  HashInGroups(
+      jobs, min_group, [&](auto group) { HmacInLanes(key, group); },
+      [&](auto group) { narrow(key, group); });
 }
 
 std::vector<HmacEngine> HmacEngines() {
@@ -81,7 +66,7 @@ std::vector<HmacEngine> HmacEngines() {
 
 void HmacSha256Hex(const HmacKey& key, std::span<const HmacJob> jobs) {
   static const Choice kChoice = Choose();
-  if (std::min(jobs.size(), kHmacGroupSize) < kChoice.min_group) {
+  if (std::min(jobs.size(), kHashGroupSize) < kChoice.min_group) {
     kChoice.narrow(key, jobs);
   } else {
     HmacInGroups(key, jobs, kChoice.narrow, kChoice.min_group);

@@ -6,9 +6,11 @@
 #include <span>
 #include <string_view>
 
+#include "kernels/digest.h"
+
 namespace tailrace::kernels {
 
-inline constexpr size_t kHmacHexSize = 64;
+inline constexpr size_t kHmacHexSize = kSha256HexSize;
 
 // SHA-256's state after each of HMAC's two pad blocks. Saving them halves the work on short texts.
 struct HmacKey {
@@ -16,10 +18,7 @@ struct HmacKey {
   std::array<uint32_t, 8> outer;
 };
 
-struct HmacJob {
-  std::string_view text;  // Padded.
-  char* hex;              // Receives exactly kHmacHexSize bytes.
-};
+using HmacJob = HashJob;
 
 [[nodiscard]] HmacKey MakeHmacKey(std::string_view secret);
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/hash_blocks.h"
 #include "kernels/hmac.h"
 
 // The engines behind HmacSha256Hex, for tests and benchmarks. Each meets its whole contract; they
@@ -18,9 +19,6 @@ struct HmacEngine {
   HmacFunction run;
 };
 
-// The most jobs that HmacInLanes hashes at once, and a multiple of every narrower vector.
-inline constexpr size_t kHmacGroupSize = 16;
-
 // One job in each Highway lane. A vector costs as much as its longest text, however empty it is.
 void HmacInLanes(const HmacKey& key, std::span<const HmacJob> jobs);
 
@@ -30,8 +28,7 @@ void HmacWithOpenSsl(const HmacKey& key, std::span<const HmacJob> jobs);
 // A few interleaved jobs on x86's SHA instructions, or null if this CPU lacks them.
 [[nodiscard]] HmacFunction FindHmacWithShaNi();
 
-// Gives the lanes each group of at least `min_group` short texts with the same number of blocks,
-// and `narrow` the rest.
+// Gives the lanes each group of at least `min_group` like texts, and `narrow` the rest.
 void HmacInGroups(const HmacKey& key, std::span<const HmacJob> jobs, HmacFunction narrow,
                   size_t min_group);
 

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "kernels/hmac.h"
 #include "kernels/hmac_engines.h"
@@ -18,14 +17,7 @@ namespace {
 
 using State = std::array<uint32_t, 8>;
 using Digest = std::array<uint8_t, sha256::kDigestSize>;
-using KeyBlock = std::array<uint8_t, sha256::kBlockSize>;
-
-constexpr auto kHexPairs = [] {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::array<std::array<char, 2>, 256> pairs{};
-  for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = {kDigits[i / 16], kDigits[i % 16]};
-  return pairs;
-}();
+using KeyBlock = std::array<uint8_t, kHashBlockSize>;
 
 SHA256_CTX Start() {
   SHA256_CTX context;
@@ -36,7 +28,7 @@ SHA256_CTX Start() {
 SHA256_CTX ResumeAfterPad(const State& state) {
   SHA256_CTX context = Start();
   std::ranges::copy(state, context.h);
-  context.Nl = sha256::kBlockSize * 8;
+  context.Nl = kHashBlockSize * 8;
   return context;
 }
 
@@ -74,10 +66,7 @@ void HmacWithOpenSsl(const HmacKey& key, std::span<const HmacJob> jobs) {
   const SHA256_CTX outer_start = ResumeAfterPad(key.outer);
   for (const HmacJob& job : jobs) {
     const Digest inner = Finish(inner_start, job.text.data(), job.text.size());
-    const Digest outer = Finish(outer_start, inner.data(), inner.size());
-    for (size_t i = 0; i < outer.size(); ++i) {
-      std::memcpy(job.hex + (2 * i), kHexPairs[outer[i]].data(), 2);
-    }
+    WriteHex(Finish(outer_start, inner.data(), inner.size()), job.hex);
   }
 }
 

@@ -66,13 +66,13 @@ TAILRACE_SHA_NI_INLINE __m128i SecondHalf(const State& state) {
   return ReverseWords(_mm_unpacklo_epi64(state.cdgh, state.abef));
 }
 
-TAILRACE_SHA_NI_INLINE __m128i LoadWords(const sha256::Block& block, size_t at) {
+TAILRACE_SHA_NI_INLINE __m128i LoadWords(const Block& block, size_t at) {
   const __m128i kept = _mm_and_si128(Load(block.bytes + at), Load(block.keep + at));
   return SwapBytes(_mm_or_si128(kept, Load(block.marker + at)));
 }
 
 TAILRACE_SHA_NI_INLINE Words InnerBlock(std::string_view text, size_t index) {
-  const sha256::Block block = sha256::BlockAt(text, index);
+  const Block block = BlockAt(text, index, kHashBlockSize);
   const __m128i bits = ReverseWords(_mm_cvtsi64_si128(static_cast<int64_t>(block.bits)));
   return {.w0 = LoadWords(block, 0),
           .w1 = LoadWords(block, 16),
@@ -126,7 +126,7 @@ TAILRACE_SHA_NI_INLINE void StoreHex(__m128i words, char* hex) {
 // Hashes the blocks that one text has beyond those of its partners.
 TAILRACE_SHA_NI State FinishAlone(const State& state, std::string_view text, size_t index) {
   std::array<Stream, 1> alone = {{{.state = state}}};
-  for (; index < sha256::BlockCount(text); ++index) {
+  for (; index < BlockCount(text); ++index) {
     alone[0].words = InnerBlock(text, index);
     Compress(alone);
   }
@@ -140,7 +140,7 @@ TAILRACE_SHA_NI_INLINE void HashTogether(const State& inner, const State& outer,
   size_t shared_blocks = SIZE_MAX;
   for (size_t i = 0; i < kCount; ++i) {
     streams[i].state = inner;
-    shared_blocks = std::min(shared_blocks, sha256::BlockCount(jobs[i].text));
+    shared_blocks = std::min(shared_blocks, BlockCount(jobs[i].text));
   }
   for (size_t index = 0; index < shared_blocks; ++index) {
 #pragma GCC unroll 4
@@ -150,7 +150,7 @@ TAILRACE_SHA_NI_INLINE void HashTogether(const State& inner, const State& outer,
 #pragma GCC unroll 4
   for (size_t i = 0; i < kCount; ++i) {
     State state = streams[i].state;
-    if (sha256::BlockCount(jobs[i].text) > shared_blocks) [[unlikely]] {
+    if (BlockCount(jobs[i].text) > shared_blocks) [[unlikely]] {
       state = FinishAlone(state, jobs[i].text, shared_blocks);
     }
     streams[i] = {.state = outer, .words = OuterBlock(state)};

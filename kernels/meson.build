@@ -2,6 +2,7 @@ kernels_library = static_library(
   'kernels',
   files(
     'copy.cpp',
+    'digest.cpp',
     'hmac.cpp',
     'hmac_lanes.cpp',
     'hmac_openssl.cpp',
@@ -9,6 +10,7 @@ kernels_library = static_library(
     'json.cpp',
     'json_utf8.cpp',
     'marks.cpp',
+    'md5.cpp',
     'murmur2.cpp',
     'predicate.cpp',
     'quoting.cpp',

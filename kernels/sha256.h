@@ -1,20 +1,19 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string_view>
+
+#include "kernels/hash_blocks.h"
 
 // What the HMAC engines share of SHA-256 (FIPS 180-4).
 namespace tailrace::kernels::sha256 {
 
-inline constexpr size_t kBlockSize = 64;
 inline constexpr size_t kDigestSize = 32;
 
 // The outer hash reads one block: the inner digest, this word, zeros, and its length in bits.
 inline constexpr uint32_t kMarkerWord = 0x80000000;
-inline constexpr uint32_t kOuterBits = (kBlockSize + kDigestSize) * 8;
+inline constexpr uint32_t kOuterBits = (kHashBlockSize + kDigestSize) * 8;
 
 alignas(16) inline constexpr std::array<uint32_t, 64> kRoundConstants = {
     0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
@@ -26,43 +25,5 @@ alignas(16) inline constexpr std::array<uint32_t, 64> kRoundConstants = {
     0x19a4c116, 0x1e376c08, 0x2748774c, 0x34b0bcb5, 0x391c0cb3, 0x4ed8aa4a, 0x5b9cca4f, 0x682e6ff3,
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2,
 };
-
-// How many blocks the inner hash reads after the key's. The marker and the length take 9 bytes.
-constexpr size_t BlockCount(std::string_view text) { return (text.size() + 8) / kBlockSize + 1; }
-
-// One block of the inner hash: (bytes & keep) | marker, with `bits` or-ed into the last two words.
-// Masks take the place of a copy and of branches on the length.
-struct Block {
-  const uint8_t* bytes;
-  const uint8_t* keep;
-  const uint8_t* marker;
-  uint64_t bits;
-};
-
-// A block's masks are windows on these rows, placed so that the text ends at kTextEnd.
-struct MaskRows {
-  static constexpr ptrdiff_t kTextEnd = kBlockSize;
-
-  constexpr MaskRows() {
-    std::fill_n(keep.begin(), kTextEnd, 0xff);
-    marker[kTextEnd] = 0x80;
-  }
-
-  std::array<uint8_t, 2 * kBlockSize + 1> keep{};
-  std::array<uint8_t, 2 * kBlockSize + 1> marker{};
-};
-inline constexpr MaskRows kMaskRows;
-
-// `text` is padded, and `index` is below BlockCount(text).
-inline Block BlockAt(std::string_view text, size_t index) {
-  const size_t start = index * kBlockSize;
-  const auto left = static_cast<ptrdiff_t>(text.size() - start);
-  const ptrdiff_t window = MaskRows::kTextEnd - std::clamp<ptrdiff_t>(left, -1, kBlockSize);
-  const bool last = index + 1 == BlockCount(text);
-  return {.bytes = reinterpret_cast<const uint8_t*>(text.data()) + start,
-          .keep = kMaskRows.keep.data() + window,
-          .marker = kMaskRows.marker.data() + window,
-          .bits = last ? (uint64_t{text.size()} + kBlockSize) * 8 : 0};
-}
 
 }  // namespace tailrace::kernels::sha256

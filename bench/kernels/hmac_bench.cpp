@@ -10,6 +10,7 @@
 #include "bench/kernels/suites.h"
 #include "kernels/hmac.h"
 #include "kernels/hmac_engines.h"
+#include "kernels/md5.h"
 #include "tests/kernels/reference.h"
 
 namespace tailrace::kernels {
@@ -84,6 +85,13 @@ void AddHmacSuite() {
   Register("HmacTwoJobs/", {.batch = 2, .shortest = 8, .longest = 40}, kernel);
   Register("HmacMixed/", {.batch = 256, .shortest = 0, .longest = 400}, kernel);
   Register("HmacLong/", {.batch = 3, .shortest = 1000, .longest = 8000}, kernel);
+
+  constexpr Workload kShort = {.batch = 256, .shortest = 8, .longest = 40};
+  for (const auto& [name, hash] : {std::pair{"Md5/kernel", &Md5Hex},
+                                   {"Md5/openssl", &Md5WithOpenSsl},
+                                   {"Sha256/kernel", &Sha256Hex}}) {
+    Add(name, [=, run = hash](benchmark::State& state) { TimeJobs(state, kShort, run); });
+  }
 }
 
 }  // namespace tailrace::kernels

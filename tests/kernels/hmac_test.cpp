@@ -25,7 +25,7 @@ std::vector<HmacEngine> EnginesToTest() {
   std::vector<HmacEngine> engines = HmacEngines();
   engines.push_back({.name = "kernel", .run = HmacSha256Hex});
   engines.push_back({.name = "small_groups", .run = InGroups<3>});
-  engines.push_back({.name = "full_groups", .run = InGroups<kHmacGroupSize>});
+  engines.push_back({.name = "full_groups", .run = InGroups<kHashGroupSize>});
   return engines;
 }
 
@@ -104,7 +104,7 @@ TEST_P(Hmac, HashesEveryLength) {
 TEST_P(Hmac, HashesAnyNumberOfMixedTexts) {
   Random random;
   for (const size_t longest : {40, 300}) {
-    for (size_t count = 0; count <= 2 * kHmacGroupSize + 1; ++count) {
+    for (size_t count = 0; count <= 2 * kHashGroupSize + 1; ++count) {
       ExpectOpenSslResult(RandomTexts(random, count, 0, longest));
     }
   }

@@ -2,6 +2,7 @@ kernel_test = executable(
   'kernel_test',
   files(
     'copy_test.cpp',
+    'digest_test.cpp',
     'hmac_test.cpp',
     'json_test.cpp',
     'predicate_test.cpp',

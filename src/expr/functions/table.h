@@ -7,12 +7,12 @@
 namespace tailrace::expr {
 
 extern const FunctionGroup kOperatorFunctions, kNumberFunctions, kCollectionFunctions,
-    kTextFunctions, kFormatFunctions, kHashFunctions, kJsonFunctions, kTimeFunctions,
+    kTextFunctions, kFormatFunctions, kHashFunctions, kJsonFunctions, kTimeFunctions, kTimeMethods,
     kFakeFunctions, kScelFunctions, kScelTimeFunctions;
 
 inline constexpr std::array kFunctionTable = {
     &kOperatorFunctions, &kNumberFunctions, &kCollectionFunctions, &kTextFunctions,
     &kFormatFunctions,   &kHashFunctions,   &kJsonFunctions,       &kTimeFunctions,
-    &kFakeFunctions,     &kScelFunctions,   &kScelTimeFunctions};
+    &kTimeMethods,       &kFakeFunctions,   &kScelFunctions,       &kScelTimeFunctions};
 
 }  // namespace tailrace::expr

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "expr/context.h"
@@ -9,10 +10,27 @@
 
 namespace tailrace::expr::scel {
 
+// ScEL's name for its type, such as `STRING`.
+[[nodiscard]] std::string_view TypeOf(Value value);
+// Throws: `what` needs `wanted`, and has a value of another type.
+[[noreturn]] void FailType(std::string_view what, std::string_view wanted, Value found);
+
 // Of a value that is given. None is `null`.
 [[nodiscard]] std::string_view TextOf(Value value, Context& context);
 // Throws unless it converts to a LONG.
 [[nodiscard]] int64_t LongOf(Value value, Context& context);
+// Throws unless it converts to a BOOLEAN. None is false.
+[[nodiscard]] bool BooleanOf(Value value);
+// The text of a number, or a text that spells one, for CompareNumerals.
+[[nodiscard]] std::optional<std::string_view> NumeralOf(Value value, Context& context);
+
+// Without the characters up to U+0020 at its ends.
+[[nodiscard]] std::string_view Trimmed(std::string_view text);
+// With U+FFFD for whatever is not UTF-8.
+[[nodiscard]] std::string_view DecodeUtf8(std::string_view bytes, Context& context);
+
+// What lies at a dotted path inside a value, or an absent value.
+[[nodiscard]] Value Find(Value value, std::string_view path, Context& context);
 
 // What Append makes of `old`, which may be absent, when it writes `fresh` at a dotted path inside
 // it, or with an empty path to the value itself. Throws if the two cannot be combined.

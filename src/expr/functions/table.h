@@ -8,11 +8,12 @@ namespace tailrace::expr {
 
 extern const FunctionGroup kOperatorFunctions, kNumberFunctions, kCollectionFunctions,
     kTextFunctions, kFormatFunctions, kHashFunctions, kJsonFunctions, kTimeFunctions, kTimeMethods,
-    kFakeFunctions, kScelFunctions, kScelTimeFunctions;
+    kFakeFunctions, kScelFunctions, kScelTextFunctions, kScelTimeFunctions;
 
 inline constexpr std::array kFunctionTable = {
     &kOperatorFunctions, &kNumberFunctions, &kCollectionFunctions, &kTextFunctions,
     &kFormatFunctions,   &kHashFunctions,   &kJsonFunctions,       &kTimeFunctions,
-    &kTimeMethods,       &kFakeFunctions,   &kScelFunctions,       &kScelTimeFunctions};
+    &kTimeMethods,       &kFakeFunctions,   &kScelFunctions,       &kScelTextFunctions,
+    &kScelTimeFunctions};
 
 }  // namespace tailrace::expr

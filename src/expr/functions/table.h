@@ -7,13 +7,14 @@
 namespace tailrace::expr {
 
 extern const FunctionGroup kOperatorFunctions, kNumberFunctions, kCollectionFunctions,
-    kTextFunctions, kFormatFunctions, kHashFunctions, kJsonFunctions, kTimeFunctions, kTimeMethods,
-    kFakeFunctions, kScelFunctions, kScelTextFunctions, kScelTimeFunctions;
+    kTextFunctions, kTextCaseFunctions, kTextLayoutFunctions, kEncodingFunctions, kFormatFunctions,
+    kHashFunctions, kJsonFunctions, kTimeFunctions, kTimeMethods, kFakeFunctions, kScelFunctions,
+    kScelTextFunctions, kScelTimeFunctions;
 
 inline constexpr std::array kFunctionTable = {
-    &kOperatorFunctions, &kNumberFunctions, &kCollectionFunctions, &kTextFunctions,
-    &kFormatFunctions,   &kHashFunctions,   &kJsonFunctions,       &kTimeFunctions,
-    &kTimeMethods,       &kFakeFunctions,   &kScelFunctions,       &kScelTextFunctions,
-    &kScelTimeFunctions};
+    &kOperatorFunctions, &kNumberFunctions,     &kCollectionFunctions, &kTextFunctions,
+    &kTextCaseFunctions, &kTextLayoutFunctions, &kEncodingFunctions,   &kFormatFunctions,
+    &kHashFunctions,     &kJsonFunctions,       &kTimeFunctions,       &kTimeMethods,
+    &kFakeFunctions,     &kScelFunctions,       &kScelTextFunctions,   &kScelTimeFunctions};
 
 }  // namespace tailrace::expr

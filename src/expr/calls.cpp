@@ -6,6 +6,7 @@
 #include <numeric>
 #include <optional>
 
+#include "base/fail.h"
 #include "base/names.h"
 #include "expr/functions/table.h"
 #include "expr/syntax_error.h"
@@ -55,7 +56,8 @@ std::vector<Signature> ListSignatures(std::string_view Function::* language) {
   std::vector<Signature> all;
   for (const FunctionGroup* group : kFunctionTable) {
     for (const Function& function : group->functions) {
-      if (!(function.*language).empty()) all.push_back(ParseSignature(function.*language, function));
+      if (!(function.*language).empty())
+        all.push_back(ParseSignature(function.*language, function));
     }
   }
   return all;
@@ -68,7 +70,7 @@ std::vector<uint32_t> Match(const Signature& signature, const Given& given, uint
   };
   const auto none = static_cast<uint32_t>(given.values.size());
   const size_t first = signature.receivers != 0 ? 1 : 0;
-  const size_t positional = given.values.size() - given.names.size();
+  const size_t positional = given.positional();
   const size_t declared = first + signature.parameters.size();
   if (positional > declared && !signature.has_rest) {
     fail(fmt::format("takes at most {} argument{}", declared - first,
@@ -92,6 +94,26 @@ std::vector<uint32_t> Match(const Signature& signature, const Given& given, uint
     if (order[i] == none && !optional) fail(fmt::format("needs the argument {}", Quoted(name)));
   }
   return order;
+}
+
+using Callees = std::vector<const Signature*>;
+
+Value CallOnItems(Arguments arguments, Context& context) {
+  const auto& callees = arguments[0].box<Callees>();
+  const std::span<const Value> given = arguments[1].items();
+  for (const Signature* callee : callees) {
+    const size_t first = callee->receivers != 0 ? 1 : 0;
+    if (first == 1 && (callee->receivers & KindsOf(given[0].kind())) == 0) continue;
+    const size_t declared = first + callee->parameters.size();
+    const bool fits = given.size() < declared ? callee->parameters[given.size() - first].optional
+                                              : given.size() == declared || callee->has_rest;
+    if (!fits) continue;
+    ListBuilder all(context);
+    all.Append(given);
+    while (all.size() < declared) all.Add({});
+    return callee->function->call(all.items(), context);
+  }
+  Fail("{}() does not take these arguments", callees[0]->name);
 }
 
 }  // namespace
@@ -132,13 +154,29 @@ Node MakeMethodCall(std::span<const Signature* const> methods, Given given, uint
   std::optional<SyntaxError> mismatch;
   for (const Signature* method : methods) {
     try {
-      call.overloads.push_back({method->function, method->receivers, Match(*method, given, offset)});
+      call.overloads.push_back(
+          {method->function, method->receivers, Match(*method, given, offset)});
     } catch (const SyntaxError& error) {
       if (!mismatch) mismatch = error;
     }
   }
   if (call.overloads.empty()) throw SyntaxError(*mismatch);
   call.children = std::move(given.values);
+  return call;
+}
+
+Node MakeSpreadCall(std::span<const Signature* const> callees, Node list, uint32_t offset) {
+  static constexpr auto kByVariance =
+      std::to_array<Function>({{.call = CallOnItems, .varies = Function::Varies::kNever},
+                               {.call = CallOnItems, .varies = Function::Varies::kByChance},
+                               {.call = CallOnItems, .varies = Function::Varies::kByClock}});
+  const auto boxed = std::make_shared<const Callees>(callees.begin(), callees.end());
+  Node call{.op = Node::Op::kCall,
+            .function = &kByVariance.at(static_cast<size_t>(callees[0]->function->varies)),
+            .offset = offset};
+  call.children.push_back(
+      {.constant = Value::OfBox(Value::Kind::kAbsent, boxed.get()), .compiled = boxed});
+  call.children.push_back(std::move(list));
   return call;
 }
 

@@ -36,6 +36,8 @@ struct Signature {
 struct Given {
   std::vector<Node> values;
   std::vector<std::string> names;
+
+  [[nodiscard]] size_t positional() const { return values.size() - names.size(); }
 };
 
 // These throw SyntaxError if the arguments do not fit.
@@ -43,6 +45,9 @@ struct Given {
                             Expression& expression);
 // The first value is the receiver. Each of `methods` has one name.
 [[nodiscard]] Node MakeMethodCall(std::span<const Signature* const> methods, Given given,
+                                  uint32_t offset);
+// Of a function, or of methods, on the items of a list, which are matched on each row.
+[[nodiscard]] Node MakeSpreadCall(std::span<const Signature* const> callees, Node list,
                                   uint32_t offset);
 
 }  // namespace tailrace::expr

@@ -13,7 +13,7 @@ namespace tailrace::expr {
 struct PythonScope {
   Value config;                     // A dict, which must outlive the expression.
   std::optional<std::string> self;  // The property that the expression gives.
-  Value locales;                    // A list of those that `fake` draws from. It must outlive it too.
+  Value locales;  // A list of those that `fake` draws from. It must outlive it too.
 };
 
 // The subset of Python in Meltano's stream maps. Throws SyntaxError.

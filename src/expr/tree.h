@@ -26,10 +26,10 @@ struct Node {
     kLocal,          // Number `slot`.
     kBind,           // Sets local `slot` to its child, and gives that.
     kCall,           // Of `function` on the children.
-    kMethod,  // Of the overload for the first child's kind. `constant` is the method's name.
-    kAnd,  // Gives the first child that is false, or else the last.
-    kOr,   // Gives the first child that is true, or else the last.
-    kIf,   // A condition, and two branches.
+    kMethod,         // Of the overload for the first child's kind. `constant` is the method's name.
+    kAnd,            // Gives the first child that is false, or else the last.
+    kOr,             // Gives the first child that is true, or else the last.
+    kIf,             // A condition, and two branches.
     // A list of all that its children yield. A child that is not a loop, a test or a spread yields
     // its value.
     kCollect,
@@ -51,6 +51,7 @@ struct Node {
   std::vector<Node> children;
   std::vector<Overload> overloads;
   uint32_t offset = 0;  // In the expression's text.
+  uint32_t height = 0;  // Above its lowest leaf, if its parser counts that.
   // Keeps alive what `constant` points to, if that is a compiled form.
   std::shared_ptr<const void> compiled;
 

@@ -45,8 +45,11 @@ class Value {
   [[nodiscard]] static Value OfChars(Kind kind, std::string_view chars) {
     return {kind, chars.data(), chars.size()};
   }
-  [[nodiscard]] static Value OfItems(Kind kind, std::span<const Value> items) {
-    return {kind, items.data(), items.size()};
+  [[nodiscard]] static Value OfItems(Kind kind, std::span<const Value> items,
+                                     bool is_indexed = false) {
+    Value value(kind, items.data(), items.size());
+    value.is_indexed_ = is_indexed;
+    return value;
   }
   template <typename T>
   [[nodiscard]] static Value OfBox(Kind kind, const T* box) {
@@ -60,6 +63,8 @@ class Value {
   [[nodiscard]] bool has_value() const { return kind_ > Kind::kNone; }
   [[nodiscard]] bool is_number() const { return kind_ >= Kind::kBool && kind_ <= Kind::kDecimal; }
   [[nodiscard]] bool has_items() const { return kind_ >= Kind::kList && kind_ <= Kind::kDict; }
+  // Whether a hash table of its items is boxed in the value before the first of them.
+  [[nodiscard]] bool is_indexed() const { return is_indexed_; }
 
   // Each of these needs a value of a kind that has it.
   [[nodiscard]] int64_t integer() const { return integer_; }  // A boolean is 0 or 1.
@@ -79,6 +84,7 @@ class Value {
       : kind_(kind), size_(static_cast<uint32_t>(size)), data_(data) {}
 
   Kind kind_ = Kind::kAbsent;
+  bool is_indexed_ = false;
   uint32_t size_ = 0;
   union {
     int64_t integer_ = 0;

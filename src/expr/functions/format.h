@@ -9,6 +9,8 @@ namespace tailrace::expr {
 
 void WriteStr(Value value, TextBuilder& out);
 void WriteRepr(Value value, TextBuilder& out);
+// str(), repr() or ascii(), by its first letter.
+[[nodiscard]] Value ToText(Value value, char conversion, Context& context);
 // `pattern % values`
 [[nodiscard]] Value PercentFormat(Value pattern, Value values, Context& context);
 

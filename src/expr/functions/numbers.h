@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -12,6 +13,9 @@
 // stands for the decimal of its shortest digits.
 
 namespace tailrace::expr {
+
+// Of one that is read from a text or written to one, as in CPython.
+inline constexpr size_t kMostIntegerDigits = 4300;
 
 [[nodiscard]] inline bool IsInteger(Value value) {
   return value.kind() >= Value::Kind::kBool && value.kind() <= Value::Kind::kBigInt;
@@ -35,6 +39,8 @@ namespace tailrace::expr {
 
 void WriteInteger(int64_t integer, TextBuilder& out);
 // As Python's repr(): `5.0`, `1e+16`, `nan`.
+using FloatDigits = std::array<char, 32>;
+[[nodiscard]] std::string_view SpellFloat(double real, FloatDigits& room);
 void WriteFloat(double real, TextBuilder& out);
 
 }  // namespace tailrace::expr

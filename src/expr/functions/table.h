@@ -6,15 +6,16 @@
 
 namespace tailrace::expr {
 
-extern const FunctionGroup kOperatorFunctions, kNumberFunctions, kCollectionFunctions,
-    kTextFunctions, kTextCaseFunctions, kTextLayoutFunctions, kEncodingFunctions, kFormatFunctions,
-    kHashFunctions, kJsonFunctions, kTimeFunctions, kTimeMethods, kFakeFunctions, kScelFunctions,
-    kScelTextFunctions, kScelTimeFunctions;
+extern const FunctionGroup kOperatorFunctions, kArithmeticFunctions, kNumberFunctions,
+    kNumberMethods, kCollectionFunctions, kTextFunctions, kTextCaseFunctions, kTextLayoutFunctions,
+    kEncodingFunctions, kFormatFunctions, kHashFunctions, kJsonFunctions, kTimeFunctions,
+    kTimeMethods, kFakeFunctions, kScelFunctions, kScelTextFunctions, kScelTimeFunctions;
 
 inline constexpr std::array kFunctionTable = {
-    &kOperatorFunctions, &kNumberFunctions,     &kCollectionFunctions, &kTextFunctions,
-    &kTextCaseFunctions, &kTextLayoutFunctions, &kEncodingFunctions,   &kFormatFunctions,
-    &kHashFunctions,     &kJsonFunctions,       &kTimeFunctions,       &kTimeMethods,
-    &kFakeFunctions,     &kScelFunctions,       &kScelTextFunctions,   &kScelTimeFunctions};
+    &kOperatorFunctions,   &kArithmeticFunctions, &kNumberFunctions,   &kNumberMethods,
+    &kCollectionFunctions, &kTextFunctions,       &kTextCaseFunctions, &kTextLayoutFunctions,
+    &kEncodingFunctions,   &kFormatFunctions,     &kHashFunctions,     &kJsonFunctions,
+    &kTimeFunctions,       &kTimeMethods,         &kFakeFunctions,     &kScelFunctions,
+    &kScelTextFunctions,   &kScelTimeFunctions};
 
 }  // namespace tailrace::expr

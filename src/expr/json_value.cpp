@@ -93,9 +93,9 @@ class Reader {
       } while (TakeMark(","));
       if (!Take(closer)) FailSyntax("a comma or a closing bracket is missing");
     }
-    const Value value = context_.Copy(kind, open_items_.items().subspan(first));
+    const std::span<const Value> items = open_items_.items().subspan(first);
     open_items_.Shrink(first);
-    return kind == kDict ? MakeUnique(kDict, value.items(), context_) : value;
+    return kind == kDict ? MakeUnique(kind, items, context_) : context_.Copy(kind, items);
   }
 
   void ReadName() {

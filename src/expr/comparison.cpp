@@ -1,12 +1,12 @@
 #include "expr/comparison.h"
 
 #include <algorithm>
-
 #include <cmath>
 #include <limits>
 
 #include "base/bytes.h"
 #include "base/fail.h"
+#include "expr/json_value.h"
 #include "kernels/predicate.h"
 #include "model/instant.h"
 #include "model/number.h"
@@ -62,14 +62,46 @@ Comparison::Operand PrepareNumber(const Cell& cell, Type type, Arena& arena) {
   return {NumberKey(type.kind == Kind::kFloat ? ToFloat(text) : PaddedToDouble(text)), text};
 }
 
+// What a term means to the interpreter: the kernels' answer for one value of no declared type.
+Value TestOne(Arguments arguments, Context& context) {
+  const auto& comparison = arguments[1].box<Comparison>();
+  if (!arguments[0].has_value()) return Value::Bool(comparison.holds_for_null());
+  if (comparison.tests_for_null()) return Value::Bool(!comparison.holds_for_null());
+  TextBuilder json(context);
+  WriteJson(arguments[0], json);
+  Cell cell{.state = Cell::State::kValue};
+  cell.Replace(json.view(), json.view().find('\\') != std::string_view::npos);
+  const Comparison::Operand operand = comparison.Prepare(cell, Type(), context.arena());
+  const std::span<int64_t> key = context.Allocate<int64_t>(1);
+  key[0] = operand.key;
+  uint8_t* const holds = context.arena().AllocatePadded<uint8_t>(1).data();
+  comparison.Test(key, {&operand.exact, 1}, Type(), holds);
+  return Value::Bool(*holds != 0);
+}
+
+constexpr Function kTerm = {.result = kBoolKind, .call = TestOne};
+
 }  // namespace
 
-Comparison::Comparison(const Term& term)
-    : term_(&term),
-      numeric_(term.kind() == Literal::Kind::kInteger || term.kind() == Literal::Kind::kFraction),
-      textual_(term.kind() == Literal::Kind::kString),
-      accepted_(Accepted(term.test)) {
-  for (const Literal& literal : term.literals) {
+Node MakeTerm(uint32_t input, Term term) {
+  const auto comparison = std::make_shared<const Comparison>(std::move(term));
+  Node call{.op = Node::Op::kCall, .function = &kTerm, .compiled = comparison};
+  call.children.push_back({.op = Node::Op::kOptionalInput, .slot = input});
+  call.children.push_back({.constant = Value::OfBox(Value::Kind::kAbsent, comparison.get())});
+  return call;
+}
+
+std::shared_ptr<const Comparison> ComparisonOf(const Node& node) {
+  if (node.function != &kTerm) return nullptr;
+  return std::static_pointer_cast<const Comparison>(node.compiled);
+}
+
+Comparison::Comparison(Term term)
+    : term_(std::move(term)),
+      numeric_(term_.kind() == Literal::Kind::kInteger || term_.kind() == Literal::Kind::kFraction),
+      textual_(term_.kind() == Literal::Kind::kString),
+      accepted_(Accepted(term_.test)) {
+  for (const Literal& literal : term_.literals) {
     exact_.emplace_back(literal.text);
     if (numeric_) {
       keys_.push_back(NumberKey(ToDouble(literal.text)));
@@ -85,9 +117,9 @@ Comparison::Comparison(const Term& term)
 
 void Comparison::Mismatch(std::string_view found, std::string_view hint) const {
   std::string_view literal = "a number";
-  if (term_->kind() == Literal::Kind::kString) literal = "a string";
-  if (term_->kind() == Literal::Kind::kTime) literal = "a time";
-  if (term_->kind() == Literal::Kind::kBoolean) literal = "a boolean";
+  if (term_.kind() == Literal::Kind::kString) literal = "a string";
+  if (term_.kind() == Literal::Kind::kTime) literal = "a time";
+  if (term_.kind() == Literal::Kind::kBoolean) literal = "a boolean";
   Fail<TypeMismatch>(
       "{}, but the filter compares it with {}. Correct the literal, declare the column's real type "
       "in source.tables ({}), or set on_type_mismatch: skip to let such rows through",
@@ -100,9 +132,9 @@ void Comparison::Check(Type type) const {
     return std::ranges::find(kinds, type.kind) != kinds.end();
   };
   bool fits = is_one_of({Kind::kNumber, Kind::kDecimal, Kind::kFloat, Kind::kDouble});
-  if (term_->kind() == Literal::Kind::kBoolean) fits = type.kind == Kind::kBoolean;
-  if (term_->kind() == Literal::Kind::kTime) fits = is_one_of({Kind::kDate, Kind::kTimestamp});
-  if (term_->kind() == Literal::Kind::kString) {
+  if (term_.kind() == Literal::Kind::kBoolean) fits = type.kind == Kind::kBoolean;
+  if (term_.kind() == Literal::Kind::kTime) fits = is_one_of({Kind::kDate, Kind::kTimestamp});
+  if (term_.kind() == Literal::Kind::kString) {
     fits = is_one_of({Kind::kText, Kind::kBytes, Kind::kTimeOfDay, Kind::kInterval, Kind::kJson,
                       Kind::kJsonInText});
   }
@@ -126,7 +158,7 @@ Comparison::Operand Comparison::PrepareAny(const Cell& cell, Type type, Arena& a
     const std::string_view text = ValueText(cell, as_written ? Type() : type, arena);
     return {StringKey(text), text};
   }
-  if (term_->kind() == Literal::Kind::kBoolean) {
+  if (term_.kind() == Literal::Kind::kBoolean) {
     require(!untyped || cell.is_boolean(), "");
     return {ValueText(cell, type, arena).front() == 't' ? 1 : 0, {}};
   }
@@ -170,7 +202,7 @@ void Comparison::BreakTies(std::span<const int64_t> keys, std::span<const std::s
 
 void Comparison::Test(std::span<const int64_t> keys, std::span<const std::string_view> exact,
                       Type type, uint8_t* holds) const {
-  if (term_->test == Term::Test::kContains || term_->test == Term::Test::kLacks) {
+  if (term_.test == Term::Test::kContains || term_.test == Term::Test::kLacks) {
     kernels::FindSubstring(exact, exact_.front(), holds);
   } else {
     if (keys_.size() > 1) {

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "base/arena.h"
 #include "expr/condition.h"
 #include "expr/order_key.h"
+#include "expr/tree.h"
 #include "model/cell.h"
 #include "model/number.h"
 #include "model/type.h"
@@ -32,15 +34,18 @@ class Comparison {
     std::string_view exact;
   };
 
-  // The term must outlive it.
-  explicit Comparison(const Term& term);
+  explicit Comparison(Term term);
+  Comparison(const Comparison&) = delete;
+  Comparison& operator=(const Comparison&) = delete;
+
+  [[nodiscard]] const Term& term() const { return term_; }
 
   // Throws TypeMismatch if no value of the type could be compared.
   void Check(Type type) const;
 
-  [[nodiscard]] bool tests_for_null() const { return term_->kind() == Literal::Kind::kNull; }
+  [[nodiscard]] bool tests_for_null() const { return term_.kind() == Literal::Kind::kNull; }
   [[nodiscard]] bool holds_for_null() const {
-    return tests_for_null() && term_->test == Term::Test::kEqual;
+    return tests_for_null() && term_.test == Term::Test::kEqual;
   }
 
   // For a cell that holds a value. Throws TypeMismatch, or Error if it does not fit its own type.
@@ -68,12 +73,17 @@ class Comparison {
   [[nodiscard]] std::strong_ordering CompareExact(std::string_view a, std::string_view b) const;
   [[nodiscard]] uint8_t BreakTie(std::string_view exact) const;
 
-  const Term* term_;
+  Term term_;
   bool numeric_;
   bool textual_;
   uint8_t accepted_;           // The orders for which the test holds.
   std::vector<int64_t> keys_;  // Of the literals. Both lists are sorted.
   std::vector<std::string_view> exact_;
 };
+
+// A filter's term as a leaf of the tree: a call on the input, which is its first child.
+[[nodiscard]] Node MakeTerm(uint32_t input, Term term);
+// Null for any other node.
+[[nodiscard]] std::shared_ptr<const Comparison> ComparisonOf(const Node& node);
 
 }  // namespace tailrace::expr

@@ -14,7 +14,7 @@ struct Literal {
   int64_t value = 0;  // A boolean as 0 or 1, or a time in microseconds.
 };
 
-// A column against constants.
+// What a column is tested for.
 struct Term {
   enum class Test : uint8_t {
     kEqual,
@@ -29,14 +29,10 @@ struct Term {
     kNotIn,
   };
 
-  std::string column;
   Test test = Test::kEqual;
   std::vector<Literal> literals;  // One, or a set's members, which are of one kind.
 
   [[nodiscard]] Literal::Kind kind() const { return literals.front().kind; }
 };
-
-// Holds if all of its terms do.
-using Conjunction = std::vector<Term>;
 
 }  // namespace tailrace::expr

@@ -7,6 +7,7 @@
 
 #include "base/bytes.h"
 #include "base/names.h"
+#include "expr/comparison.h"
 #include "json/strings.h"
 #include "model/instant.h"
 
@@ -38,12 +39,14 @@ class Parser {
  public:
   explicit Parser(std::string_view text) : size_(text.size()), rest_(text) {}
 
-  Conjunction Parse() {
-    Conjunction terms;
-    if (SkipSpace().empty()) return terms;
-    terms.push_back(ParseTerm());
-    while (TakeKeyword("and")) terms.push_back(ParseTerm());
-    if (rest_.empty()) return terms;
+  Node Parse(Expression& expression) {
+    if (SkipSpace().empty()) return {.constant = Value::Bool(true)};
+    Node all{.op = Node::Op::kAnd};
+    for (bool more = true; more; more = TakeKeyword("and")) {
+      const uint32_t input = expression.Read({.name = ParseColumn()});
+      all.children.push_back(MakeTerm(input, ParseTerm()));
+    }
+    if (rest_.empty()) return all;
     Fail(EqualIgnoringCase(Word(), "or")
              ? "there is no OR: make `where` a list, of which any entry may hold"
              : "expected AND or the end");
@@ -79,7 +82,7 @@ class Parser {
   }
 
   Term ParseTerm() {
-    Term term{ParseColumn()};
+    Term term;
     const bool negated = TakeKeyword("not");
     if (TakeKeyword("in")) {
       term.test = negated ? Test::kNotIn : Test::kIn;
@@ -236,6 +239,8 @@ class Parser {
 
 }  // namespace
 
-Conjunction ParseFilter(std::string_view text) { return Parser(text).Parse(); }
+Node ParseFilter(std::string_view text, Expression& expression) {
+  return Parser(text).Parse(expression);
+}
 
 }  // namespace tailrace::expr

@@ -29,7 +29,7 @@ class Predicate {
   };
 
   // Hears of a value that a filter's term cannot compare, by its place among the rows and its
-  // input. The term then holds.
+  // input. The term then holds. With nobody to hear, it is unknown.
   using Misfit = std::function<void(uint32_t position, uint32_t input, const Error&)>;
 
   // Nothing, if no part of the node lowers. The result does not point into the expression.

@@ -1,5 +1,6 @@
 // The filter grammar.
 
+#include "expr/comparison.h"
 #include "expr/filter_parser.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -7,7 +8,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace tailrace;
   const std::string_view text = fuzz::TextOf(data, size);
   try {
-    for (const expr::Term& term : expr::ParseFilter(text)) {
+    expr::Expression expression;
+    const expr::Node all = expr::ParseFilter(text, expression);
+    for (const expr::Node& leaf : all.children) {
+      const expr::Term& term = expr::ComparisonOf(leaf)->term();
       fuzz::Require(!term.literals.empty(), "a term has a literal");
       for (const expr::Literal& literal : term.literals) {
         fuzz::Require(literal.kind == term.kind(), "a list holds one kind");

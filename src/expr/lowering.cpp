@@ -1,0 +1,232 @@
+#include "expr/lowering.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+#include "expr/interpreter.h"
+
+namespace tailrace::expr {
+namespace {
+
+using Kind = Value::Kind;
+using Op = Node::Op;
+using Part = Predicate::Part;
+using Test = Term::Test;
+
+// A function that compares its first argument with its second.
+struct Relation {
+  std::string_view name;
+  Test test;
+  Test mirrored;
+};
+
+constexpr auto kRelations = std::to_array<Relation>({
+    {"==", Test::kEqual, Test::kEqual},
+    {"!=", Test::kNotEqual, Test::kNotEqual},
+    {"<", Test::kLess, Test::kGreater},
+    {"<=", Test::kLessOrEqual, Test::kGreaterOrEqual},
+    {">", Test::kGreater, Test::kLess},
+    {">=", Test::kGreaterOrEqual, Test::kLessOrEqual},
+});
+
+// Of an operator or a function that is called. Empty for any other node.
+std::string_view NameIn(std::string_view Function::* language, const Node& node) {
+  if (node.op != Op::kCall) return {};
+  const std::string_view signature = node.function->*language;
+  return signature.substr(0, signature.find('('));
+}
+
+bool IsFixed(const Node& node) {
+  const bool steady = node.op == Op::kCall && node.function->varies == Function::Varies::kNever;
+  return (steady || node.is_constant() || node.op == Op::kCollect) &&
+         std::ranges::all_of(node.children, IsFixed);
+}
+
+// Nothing, for a value that no numeral stands for exactly. A record's fraction meets a float's
+// shortest digits and its integer the float's true value, which are in one order only below 2^53.
+std::optional<std::string> NumeralOf(Value value) {
+  if (value.is(Kind::kBool) || value.is(Kind::kInt)) return std::to_string(value.integer());
+  if (value.is(Kind::kBigInt)) return std::string(value.chars());
+  if (value.is(Kind::kDecimal) && IsPlainNumber(value.chars())) return std::string(value.chars());
+  if (!value.is(Kind::kFloat) || !std::isless(std::abs(value.real()), 0x1p53)) return std::nullopt;
+  std::array<char, 32> digits{};
+  return std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), value.real()).ptr);
+}
+
+// Constants, by the shape of the cells that they can be compared with.
+struct Literals {
+  // False if one is of a kind that the kernels cannot compare.
+  bool Add(Value value) {
+    if (value.is(Kind::kText)) {
+      texts.push_back({Literal::Kind::kString, std::string(value.chars())});
+    } else if (std::optional<std::string> numeral = NumeralOf(value)) {
+      numbers.push_back({Literal::Kind::kFraction, std::move(*numeral)});
+    } else {
+      return value.is(Kind::kNone);
+    }
+    return true;
+  }
+
+  std::vector<Literal> numbers;
+  std::vector<Literal> texts;
+};
+
+void Compare(Part& part, Shape shape, Test test, std::vector<Literal> literals) {
+  if (literals.empty()) return;
+  part.comparisons.emplace_back(shape,
+                                std::make_shared<Comparison>(Term{test, std::move(literals)}));
+}
+
+bool DecidesAny(const Part& part) {
+  if (part.op == Part::Op::kFixed) return part.fixed != kUnknown;
+  if (part.in_order) return DecidesAny(part.children.front());
+  return part.children.empty() || std::ranges::any_of(part.children, DecidesAny);
+}
+
+bool CanFail(const Part& part) {
+  if (part.op == Part::Op::kFixed) return part.fixed == kUnknown;
+  return part.op == Part::Op::kByShape || std::ranges::any_of(part.children, CanFail);
+}
+
+// What a test makes of an absent value, of null and of booleans differs from function to function,
+// so it is not restated here: the interpreter is asked once for each.
+class Lowering {
+ public:
+  explicit Lowering(const Expression& expression)
+      : expression_(expression), inputs_(expression.inputs.size()) {}
+
+  Part Lower(const Node& node) {
+    if (node.op == Op::kAnd || node.op == Op::kOr) {
+      return Join(node.op == Op::kAnd ? Part::Op::kAnd : Part::Op::kOr, node.children);
+    }
+    if (auto term = ComparisonOf(node)) {
+      return {.op = Part::Op::kTerm, .input = node.children.front().slot, .term = std::move(term)};
+    }
+    if (IsFixed(node)) return {.fixed = TruthOf(node)};
+    if (IsColumn(node)) return LowerTruth(node);
+    if (NameIn(&Function::python, node) == "not") return Join(Part::Op::kNot, node.children);
+    return LowerCall(node);
+  }
+
+ private:
+  [[nodiscard]] bool IsColumn(const Node& node) const {
+    return node.is_input() && expression_.inputs[node.slot].scope == Input::Scope::kColumn;
+  }
+
+  // Nothing, if it fails.
+  std::optional<Value> ValueOf(const Node& node) {
+    try {
+      return Evaluate(expression_, node, inputs_, context_);
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+  }
+
+  Verdict TruthOf(const Node& node) {
+    const std::optional<Value> value = ValueOf(node);
+    if (!value) return kUnknown;
+    return IsTrue(*value) ? kTrue : kFalse;
+  }
+
+  Part Join(Part::Op op, std::span<const Node> nodes) {
+    if (nodes.empty()) return {};
+    Part part{.op = op};
+    for (const Node& node : nodes) part.children.push_back(Lower(node));
+    part.in_order = CanFail(part);
+    return part;
+  }
+
+  // The node treats every value of the shape as it does the sample.
+  void Probe(Part& part, const Node& node, Shape shape, Value sample) {
+    inputs_[part.input] = sample;
+    part.verdicts.at(static_cast<size_t>(shape)) = TruthOf(node);
+  }
+
+  Part ByShape(const Node& node, const Node& column) {
+    Part part{.op = Part::Op::kByShape, .input = column.slot};
+    part.verdicts.fill(kUnknown);
+    Probe(part, node, Shape::kAbsent, Value());
+    Probe(part, node, Shape::kNull, Value::None());
+    Probe(part, node, Shape::kFalse, Value::Bool(false));
+    Probe(part, node, Shape::kTrue, Value::Bool(true));
+    return part;
+  }
+
+  // For a node that tells no two numbers apart, and no two texts.
+  Part ByKind(const Node& node, const Node& column) {
+    Part part = ByShape(node, column);
+    Probe(part, node, Shape::kNumber, Value::Int(0));
+    Probe(part, node, Shape::kText, empty_text_);
+    return part;
+  }
+
+  Part LowerTruth(const Node& column) {
+    Part part = ByShape(column, column);
+    Compare(part, Shape::kNumber, Test::kNotEqual, {{Literal::Kind::kInteger, "0"}});
+    Compare(part, Shape::kText, Test::kNotEqual, {{Literal::Kind::kString}});
+    return part;
+  }
+
+  Part LowerNullTest(const Node& node, const Node& column) {
+    Part part = ByKind(node, column);
+    Probe(part, node, Shape::kNested, Value::OfItems(Kind::kList, {}));
+    return part;
+  }
+
+  // In Python, a number and a text are never equal, and never in an order.
+  Part LowerComparison(const Node& node, const Node& column, Test test,
+                       std::span<const Value> constants) {
+    Literals literals;
+    for (const Value constant : constants) {
+      if (!literals.Add(constant)) return {};
+    }
+    Part part = ByKind(node, column);
+    Compare(part, Shape::kNumber, test, std::move(literals.numbers));
+    Compare(part, Shape::kText, test, std::move(literals.texts));
+    return part;
+  }
+
+  Part LowerCall(const Node& node) {
+    if (node.op != Op::kCall || node.children.size() != 2) return {};
+    const bool mirrored = !IsColumn(node.children[0]);
+    const Node& column = node.children[mirrored ? 1 : 0];
+    const Node& other = node.children[mirrored ? 0 : 1];
+    if (!IsColumn(column) || !IsFixed(other)) return {};
+    const std::optional<Value> constant = ValueOf(other);
+    if (!constant) return {};
+
+    const std::string_view name = NameIn(&Function::python, node);
+    if (name == "is" && (constant->is(Kind::kNone) || constant->is(Kind::kBool))) {
+      return LowerNullTest(node, column);
+    }
+    if (name == "in" && mirrored && constant->is(Kind::kText)) {
+      return LowerComparison(node, column, Test::kContains, {&*constant, 1});
+    }
+    if (name == "in" && !mirrored && constant->has_items() && !constant->is(Kind::kDict)) {
+      return LowerComparison(node, column, Test::kIn, constant->items());
+    }
+    const auto* relation = std::ranges::find(kRelations, name, &Relation::name);
+    if (relation == kRelations.end()) return {};
+    return LowerComparison(node, column, mirrored ? relation->mirrored : relation->test,
+                           {&*constant, 1});
+  }
+
+  const Expression& expression_;
+  std::vector<Value> inputs_;
+  Arena arena_;
+  // One for all the parts, so that together they are within a row's limits.
+  Context context_{arena_};
+  Value empty_text_ = context_.Text("");
+};
+
+}  // namespace
+
+std::optional<Predicate> Predicate::Lower(const Expression& expression, const Node& node) {
+  Part root = Lowering(expression).Lower(node);
+  if (!DecidesAny(root)) return std::nullopt;
+  return Predicate(std::make_shared<const Part>(std::move(root)));
+}
+
+}  // namespace tailrace::expr

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "expr/interpreter.h"
+#include "model/number.h"
 
 namespace tailrace::expr {
 namespace {
@@ -29,12 +30,15 @@ constexpr auto kRelations = std::to_array<Relation>({
     {"<=", Test::kLessOrEqual, Test::kGreaterOrEqual},
     {">", Test::kGreater, Test::kLess},
     {">=", Test::kGreaterOrEqual, Test::kLessOrEqual},
+    {"equals", Test::kEqual, Test::kEqual},
+    {"lt", Test::kLess, Test::kGreater},
+    {"gt", Test::kGreater, Test::kLess},
 });
 
-// Of an operator or a function that is called. Empty for any other node.
-std::string_view NameIn(std::string_view Function::* language, const Node& node) {
-  if (node.op != Op::kCall) return {};
-  const std::string_view signature = node.function->*language;
+bool IsPython(const Function& function) { return !function.python.empty(); }
+
+std::string_view NameOf(const Function& function) {
+  const std::string_view signature = IsPython(function) ? function.python : function.scel;
   return signature.substr(0, signature.find('('));
 }
 
@@ -73,10 +77,13 @@ struct Literals {
   std::vector<Literal> texts;
 };
 
-void Compare(Part& part, Shape shape, Test test, std::vector<Literal> literals) {
-  if (literals.empty()) return;
-  part.comparisons.emplace_back(shape,
-                                std::make_shared<Comparison>(Term{test, std::move(literals)}));
+void Compare(Part& part, Test test, Literals literals) {
+  const auto add = [&](Shape shape, std::vector<Literal>& some) {
+    if (some.empty()) return;
+    part.comparisons.emplace_back(shape, std::make_shared<Comparison>(Term{test, std::move(some)}));
+  };
+  add(Shape::kNumber, literals.numbers);
+  add(Shape::kText, literals.texts);
 }
 
 bool DecidesAny(const Part& part) {
@@ -106,8 +113,9 @@ class Lowering {
     }
     if (IsFixed(node)) return {.fixed = TruthOf(node)};
     if (IsColumn(node)) return LowerTruth(node);
-    if (NameIn(&Function::python, node) == "not") return Join(Part::Op::kNot, node.children);
-    return LowerCall(node);
+    if (node.op != Op::kCall || node.function->varies != Function::Varies::kNever) return {};
+    if (node.children.size() == 1) return LowerUnary(node, node.children.front());
+    return node.children.size() == 2 ? LowerBinary(node) : Part();
   }
 
  private:
@@ -164,8 +172,8 @@ class Lowering {
 
   Part LowerTruth(const Node& column) {
     Part part = ByShape(column, column);
-    Compare(part, Shape::kNumber, Test::kNotEqual, {{Literal::Kind::kInteger, "0"}});
-    Compare(part, Shape::kText, Test::kNotEqual, {{Literal::Kind::kString}});
+    Compare(part, Test::kNotEqual,
+            {.numbers = {{Literal::Kind::kInteger, "0"}}, .texts = {{Literal::Kind::kString}}});
     return part;
   }
 
@@ -183,13 +191,36 @@ class Lowering {
       if (!literals.Add(constant)) return {};
     }
     Part part = ByKind(node, column);
-    Compare(part, Shape::kNumber, test, std::move(literals.numbers));
-    Compare(part, Shape::kText, test, std::move(literals.texts));
+    Compare(part, test, std::move(literals));
     return part;
   }
 
-  Part LowerCall(const Node& node) {
-    if (node.op != Op::kCall || node.children.size() != 2) return {};
+  // ScEL converts between the two, which is left to the interpreter unless a literal spells the
+  // number that an order needs.
+  Part LowerScelComparison(const Node& node, const Node& column, Test test, Value constant) {
+    if (test != Test::kEqual && constant.is(Kind::kText)) {
+      if (!IsJsonNumber(constant.chars())) return {};
+      constant = Value::OfChars(Kind::kDecimal, constant.chars());
+    }
+    Literals literals;
+    if (!constant.is(Kind::kBool) && !literals.Add(constant)) return {};
+    Part part = ByShape(node, column);
+    Compare(part, test, std::move(literals));
+    return part;
+  }
+
+  Part LowerUnary(const Node& node, const Node& operand) {
+    const std::string_view name = NameOf(*node.function);
+    if (name == "not" && (IsPython(*node.function) || !IsColumn(operand))) {
+      return Join(Part::Op::kNot, node.children);
+    }
+    if (!IsColumn(operand) || node.function->result != kBoolKind) return {};
+    if (name == "bool") return LowerTruth(operand);
+    // The others include ScEL's readings of a column as a condition.
+    return name == "is_null" ? LowerNullTest(node, operand) : ByShape(node, operand);
+  }
+
+  Part LowerBinary(const Node& node) {
     const bool mirrored = !IsColumn(node.children[0]);
     const Node& column = node.children[mirrored ? 1 : 0];
     const Node& other = node.children[mirrored ? 0 : 1];
@@ -197,7 +228,7 @@ class Lowering {
     const std::optional<Value> constant = ValueOf(other);
     if (!constant) return {};
 
-    const std::string_view name = NameIn(&Function::python, node);
+    const std::string_view name = NameOf(*node.function);
     if (name == "is" && (constant->is(Kind::kNone) || constant->is(Kind::kBool))) {
       return LowerNullTest(node, column);
     }
@@ -209,8 +240,9 @@ class Lowering {
     }
     const auto* relation = std::ranges::find(kRelations, name, &Relation::name);
     if (relation == kRelations.end()) return {};
-    return LowerComparison(node, column, mirrored ? relation->mirrored : relation->test,
-                           {&*constant, 1});
+    const Test test = mirrored ? relation->mirrored : relation->test;
+    if (!IsPython(*node.function)) return LowerScelComparison(node, column, test, *constant);
+    return LowerComparison(node, column, test, {&*constant, 1});
   }
 
   const Expression& expression_;

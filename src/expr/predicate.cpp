@@ -15,20 +15,24 @@ bool IsUsable(const Cell& cell, const Column& column) {
 }
 
 // A value that is not written as its type's usually are must be converted, which may fail.
-Shape ShapeOf(const Cell& cell, Type::Kind type) {
+Shape ShapeOf(const Cell& cell, Type type) {
   using enum Type::Kind;
   const auto if_typed = [&](bool fits, Shape shape) {
-    return type == kUnknown || fits ? shape : Shape::kOther;
+    return type.kind == kUnknown || fits ? shape : Shape::kOther;
   };
   if (cell.state == Cell::State::kNull) return cell.absent ? Shape::kAbsent : Shape::kNull;
   if (cell.is_number()) {
     if (!IsPlainNumber(cell.json())) return Shape::kOther;
-    return if_typed(type == kNumber || type == kDecimal, Shape::kNumber);
+    return if_typed(type.kind == kNumber || type.kind == kDecimal, Shape::kNumber);
   }
   if (cell.size > kLongestPlain && (!cell.is_string() || cell.escaped)) return Shape::kOther;
-  if (cell.is_string()) return if_typed(type == kText, Shape::kText);
-  if (cell.is_nested()) return if_typed(false, Shape::kNested);
-  return if_typed(type == kBoolean, *cell.data == 't' ? Shape::kTrue : Shape::kFalse);
+  if (cell.is_string()) return if_typed(type.kind == kText, Shape::kText);
+  if (cell.is_nested()) {
+    // Extended JSON writes scalars as objects.
+    return type.spelling == Type::Spelling::kMongodb ? Shape::kOther
+                                                     : if_typed(false, Shape::kNested);
+  }
+  return if_typed(type.kind == kBoolean, *cell.data == 't' ? Shape::kTrue : Shape::kFalse);
 }
 
 template <class Combine>
@@ -113,7 +117,7 @@ class Evaluation {
   void TestByShape(const Part& part, Verdict* out) {
     const Column column = columns_[part.input];
     const auto shape_of = [&](const Cell& cell) {
-      return IsUsable(cell, column) ? ShapeOf(cell, column.type.kind) : Shape::kOther;
+      return IsUsable(cell, column) ? ShapeOf(cell, column.type) : Shape::kOther;
     };
     const std::span<Shape> shapes = shapes_;
     for (size_t i = 0; i < shapes.size(); ++i) {

@@ -24,7 +24,9 @@ declare -A packages=(
     libcpp-httplib-dev has_library cpp-httplib
     libcurl4-openssl-dev has_library libcurl
     libfmt-dev has_library fmt
+    libgmp-dev has_library gmpxx
     libhwy-dev has_library libhwy
+    libicu-dev has_library icu-i18n
     libpq-dev has_library libpq
     librdkafka-dev has_library rdkafka
     libre2-dev has_library re2

@@ -21,6 +21,10 @@ extern const Function kTextOrNull;    // (value)
 extern const Function kTextArgument;  // (value, the function's name): null is an error.
 extern const Function kTemplate;      // (*values)
 
+[[nodiscard]] inline bool IsLeftOut(const Node& call, size_t argument) {
+  return call.children[argument].is_constant() && !call.children[argument].constant.given();
+}
+
 // Each throws SyntaxError unless the argument is a literal other than null.
 [[nodiscard]] Value Literal(const Node& call, size_t argument);
 [[nodiscard]] std::string LiteralText(const Node& call, size_t argument);

@@ -147,9 +147,7 @@ Value Uuid(Arguments, Context& context) {
 }
 
 void ReadPermissive(Node& call) {
-  Value& permissive = call.children[1].constant;
-  const bool left_out = call.children[1].is_constant() && !permissive.given();
-  permissive = Value::Bool(!left_out && BooleanOf(Literal(call, 1)));
+  call.children[1].constant = Value::Bool(!IsLeftOut(call, 1) && BooleanOf(Literal(call, 1)));
 }
 
 Value UrlParts(Arguments arguments, Context& context) {

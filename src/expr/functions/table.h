@@ -9,13 +9,14 @@ namespace tailrace::expr {
 extern const FunctionGroup kOperatorFunctions, kArithmeticFunctions, kNumberFunctions,
     kNumberMethods, kCollectionFunctions, kTextFunctions, kTextCaseFunctions, kTextLayoutFunctions,
     kEncodingFunctions, kFormatFunctions, kHashFunctions, kJsonFunctions, kTimeFunctions,
-    kTimeMethods, kFakeFunctions, kScelFunctions, kScelTextFunctions, kScelTimeFunctions;
+    kTimeMethods, kFakeFunctions, kScelFunctions, kScelTextFunctions, kScelRegexFunctions,
+    kScelTimeFunctions;
 
 inline constexpr std::array kFunctionTable = {
     &kOperatorFunctions,   &kArithmeticFunctions, &kNumberFunctions,   &kNumberMethods,
     &kCollectionFunctions, &kTextFunctions,       &kTextCaseFunctions, &kTextLayoutFunctions,
     &kEncodingFunctions,   &kFormatFunctions,     &kHashFunctions,     &kJsonFunctions,
     &kTimeFunctions,       &kTimeMethods,         &kFakeFunctions,     &kScelFunctions,
-    &kScelTextFunctions,   &kScelTimeFunctions};
+    &kScelTextFunctions,   &kScelRegexFunctions,  &kScelTimeFunctions};
 
 }  // namespace tailrace::expr

@@ -1,7 +1,6 @@
 #include <array>
 
 #include "base/fail.h"
-#include "expr/functions/characters.h"
 #include "expr/functions/moment.h"
 #include "expr/functions/table.h"
 #include "expr/functions/temporal.h"
@@ -130,25 +129,10 @@ Value FromUtc(Arguments arguments, Context& context) {
   return MakeMoment(kDateTime, MomentAt(arguments[1].box<Moment>().wall, zone), "fromutc", context);
 }
 
-TimeSpec TimeSpecOf(Value value) {
-  static constexpr auto kNames = std::to_array<std::string_view>(
-      {"auto", "hours", "minutes", "seconds", "milliseconds", "microseconds"});
-  if (!value.given()) return TimeSpec::kAuto;
-  const auto* const name = std::ranges::find(kNames, TextOf(value, "isoformat"));
-  if (name == kNames.end()) Fail("isoformat has an unknown timespec");
-  return static_cast<TimeSpec>(name - kNames.begin());
-}
-
-Value IsoFormat(Arguments arguments, Context& context) {
-  const Value value = arguments[0];
-  std::string_view separator = "T";
-  if (value.is(kDateTime) && arguments[1].given()) {
-    separator = TextOf(arguments[1], "isoformat");
-    if (CountCharacters(separator.substr(0, 8)) != 1) Fail("isoformat needs one character as sep");
-  }
-  TextBuilder out(context);
-  WriteIso(value, separator, TimeSpecOf(value.is(kDate) ? Value() : arguments.back()), out);
-  return out.Finish();
+// Only a datetime takes a separator, and a date takes nothing.
+Value ToIso(Arguments arguments, Context& context) {
+  return IsoFormat(arguments[0], arguments.size() > 2 ? arguments[1] : Value(),
+                   arguments.size() > 1 ? arguments.back() : Value(), context);
 }
 
 Value Strftime(Arguments arguments, Context& context) {
@@ -192,9 +176,9 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"datetime|time.fold", "", kIntKind, Fold,
      "1 for the second of two local times that read alike, or else 0."},
     {"datetime|time.tzinfo", "", kTimeZoneKind | kNoneKind, TzInfo, "Its zone, or None."},
-    {"date.isoformat()", "", kTextKind, IsoFormat, "As ISO 8601."},
-    {"datetime.isoformat(sep?, timespec?)", "", kTextKind, IsoFormat, "As ISO 8601."},
-    {"time.isoformat(timespec?)", "", kTextKind, IsoFormat, "As ISO 8601."},
+    {"date.isoformat()", "", kTextKind, ToIso, "As ISO 8601."},
+    {"datetime.isoformat(sep?, timespec?)", "", kTextKind, ToIso, "As ISO 8601."},
+    {"time.isoformat(timespec?)", "", kTextKind, ToIso, "As ISO 8601."},
     {"date|datetime|time.strftime(format)", "", kTextKind, Strftime,
      "As text, by `%` directives, with English names and flags such as `%-d`."},
     {"date|datetime.ctime()", "", kTextKind, CTime, "As `Tue Mar  4 05:06:07 2031`."},

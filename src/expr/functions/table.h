@@ -9,14 +9,15 @@ namespace tailrace::expr {
 extern const FunctionGroup kOperatorFunctions, kArithmeticFunctions, kNumberFunctions,
     kNumberMethods, kCollectionFunctions, kTextFunctions, kTextCaseFunctions, kTextLayoutFunctions,
     kEncodingFunctions, kFormatFunctions, kHashFunctions, kJsonFunctions, kTimeFunctions,
-    kTimeMethods, kFakeFunctions, kScelFunctions, kScelTextFunctions, kScelRegexFunctions,
-    kScelTimeFunctions;
+    kTimeMethods, kFakeFunctions, kFakeValueFunctions, kFakeTimeFunctions, kScelFunctions,
+    kScelTextFunctions, kScelRegexFunctions, kScelTimeFunctions;
 
 inline constexpr std::array kFunctionTable = {
     &kOperatorFunctions,   &kArithmeticFunctions, &kNumberFunctions,   &kNumberMethods,
     &kCollectionFunctions, &kTextFunctions,       &kTextCaseFunctions, &kTextLayoutFunctions,
     &kEncodingFunctions,   &kFormatFunctions,     &kHashFunctions,     &kJsonFunctions,
-    &kTimeFunctions,       &kTimeMethods,         &kFakeFunctions,     &kScelFunctions,
-    &kScelTextFunctions,   &kScelRegexFunctions,  &kScelTimeFunctions};
+    &kTimeFunctions,       &kTimeMethods,         &kFakeFunctions,     &kFakeValueFunctions,
+    &kFakeTimeFunctions,   &kScelFunctions,       &kScelTextFunctions, &kScelRegexFunctions,
+    &kScelTimeFunctions};
 
 }  // namespace tailrace::expr

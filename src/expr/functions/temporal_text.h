@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
 
 #include "expr/context.h"
@@ -11,11 +10,8 @@
 
 namespace tailrace::expr {
 
-// The last field of a time that is written. kAuto is microseconds, unless there are none.
-enum class TimeSpec : uint8_t { kAuto, kHours, kMinutes, kSeconds, kMilliseconds, kMicroseconds };
-
-// Of a date, a time or a datetime. `separator` comes between the two parts of a datetime.
-void WriteIso(Value value, std::string_view separator, TimeSpec spec, TextBuilder& out);
+// Of a date, a time or a datetime, with Python's options, which may be absent.
+[[nodiscard]] Value IsoFormat(Value value, Value sep, Value timespec, Context& context);
 void WriteZoneName(const Zone& zone, TextBuilder& out);
 
 // These throw if the text has another form, or there is no such day or time.

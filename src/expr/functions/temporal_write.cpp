@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/fail.h"
+#include "expr/functions/characters.h"
 #include "expr/functions/format.h"
 #include "expr/functions/numbers.h"
 #include "expr/functions/temporal.h"
@@ -13,6 +14,18 @@ namespace tailrace::expr {
 namespace {
 
 using enum Value::Kind;
+
+// The last field of a time that is written. kAuto is microseconds, unless there are none.
+enum class TimeSpec : uint8_t { kAuto, kHours, kMinutes, kSeconds, kMilliseconds, kMicroseconds };
+
+TimeSpec TimeSpecOf(Value value) {
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"auto", "hours", "minutes", "seconds", "milliseconds", "microseconds"});
+  if (!value.given()) return TimeSpec::kAuto;
+  const auto* const name = std::ranges::find(kNames, TextOf(value, "isoformat"));
+  if (name == kNames.end()) Fail("isoformat has an unknown timespec");
+  return static_cast<TimeSpec>(name - kNames.begin());
+}
 
 template <size_t Width>
 void WriteDigits(uint64_t number, TextBuilder& out) {
@@ -42,6 +55,17 @@ void WriteOffset(const Zone* zone, std::string_view colon, TextBuilder& out) {
   WriteDigits<2>(time.hour, out << (zone->offset < 0 ? '-' : '+'));
   const bool whole = zone->offset % kMicrosInMinute == 0;
   WriteAfterHour(time, colon, whole ? TimeSpec::kMinutes : TimeSpec::kAuto, out);
+}
+
+void WriteIso(Value value, std::string_view separator, TimeSpec spec, TextBuilder& out) {
+  const Moment& moment = value.box<Moment>();
+  if (!value.is(kTime)) WriteDate(moment.date(), out);
+  if (value.is(kDate)) return;
+  if (value.is(kDateTime)) out << separator;
+  const TimeOfDay time = moment.time();
+  WriteDigits<2>(time.hour, out);
+  WriteAfterHour(time, ":", spec, out);
+  WriteOffset(moment.zone, ":", out);
 }
 
 void WriteLength(const Length& length, TextBuilder& out) {
@@ -161,15 +185,14 @@ void WriteByLibrary(std::string_view directive, const Moment& moment, TextBuilde
 
 }  // namespace
 
-void WriteIso(Value value, std::string_view separator, TimeSpec spec, TextBuilder& out) {
-  const Moment& moment = value.box<Moment>();
-  if (!value.is(kTime)) WriteDate(moment.date(), out);
-  if (value.is(kDate)) return;
-  if (value.is(kDateTime)) out << separator;
-  const TimeOfDay time = moment.time();
-  WriteDigits<2>(time.hour, out);
-  WriteAfterHour(time, ":", spec, out);
-  WriteOffset(moment.zone, ":", out);
+Value IsoFormat(Value value, Value sep, Value timespec, Context& context) {
+  const std::string_view separator = sep.given() ? TextOf(sep, "isoformat") : "T";
+  if (separator.size() > 4 || (separator.size() != 1 && CountCharacters(separator) != 1)) {
+    Fail("isoformat needs one character as sep");
+  }
+  TextBuilder out(context);
+  WriteIso(value, separator, TimeSpecOf(timespec), out);
+  return out.Finish();
 }
 
 void WriteZoneName(const Zone& zone, TextBuilder& out) {

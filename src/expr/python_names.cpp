@@ -36,7 +36,8 @@ Kinds KindsOfType(std::string_view path) {
   std::vector<std::string_view> known;
   std::string hint;
   for (const Signature& each : Signatures(Language::kPython)) {
-    const bool is_operator = each.name[0] < 'a' || each.name[0] > 'z';
+    const bool is_operator = each.name[0] < 'a' || each.name[0] > 'z' || each.name == "in" ||
+                             each.name == "is" || each.name == "not" || each.function->help.empty();
     if ((each.receivers != 0) != is_method || is_operator) continue;
     if (each.name.starts_with(module)) known.push_back(each.name);
     // As in `datetime.now()`, which lacks its class.
@@ -95,8 +96,7 @@ bool IsModuleConstant(std::string_view path) {
   return member != nullptr && member->is_attribute;
 }
 
-std::vector<const Signature*> FindInModule(std::string_view path, bool called, bool has_receiver,
-                                           uint32_t offset) {
+std::vector<const Signature*> FindInModule(std::string_view path, bool called, uint32_t offset) {
   const std::string_view first = path.substr(0, path.find('.'));
   if (first == path && first != "fake") return {};
   const Signature* member = FindFunction(Language::kPython, path);
@@ -118,8 +118,17 @@ std::vector<const Signature*> FindInModule(std::string_view path, bool called, b
   const bool in_module = in_class || (methods.empty() && (first == "datetime" || first == "json"));
   std::erase_if(methods, [&](const Signature* method) { return (method->receivers & type) == 0; });
   if (methods.empty() && in_module) RefuseUnknown("function", path, false, offset);
-  if (!in_class && !has_receiver) methods.clear();
   return methods;
+}
+
+bool StartsWithReceiver(const Signature& method, const Given& given) {
+  const size_t required =
+      std::ranges::count(method.parameters, false, &Signature::Parameter::optional);
+  if (given.positional() == 0 || given.values[0].op == Node::Op::kSpread) return false;
+  if (given.values.size() <= required) return false;
+  const bool could_be_arguments = given.values.size() <= method.parameters.size();
+  return !could_be_arguments || !given.values[0].is_constant() ||
+         given.values[0].constant.kind() >= kDate;
 }
 
 }  // namespace tailrace::expr::python

@@ -24,6 +24,8 @@ void CheckMemberName(std::string_view name, uint32_t offset);
 // What a dotted path names: a module's function or constant, or the methods of a type, which take
 // their receiver as an argument. None, if the path starts with a column.
 [[nodiscard]] std::vector<const Signature*> FindInModule(std::string_view path, bool called,
-                                                         bool has_receiver, uint32_t offset);
+                                                         uint32_t offset);
+// Tells `str.lower(name)`, of the type, from `str.split(',')`, of a column with that name.
+[[nodiscard]] bool StartsWithReceiver(const Signature& method, const Given& given);
 
 }  // namespace tailrace::expr::python

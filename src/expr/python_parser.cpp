@@ -9,7 +9,7 @@
 
 #include "base/names.h"
 #include "expr/python_builder.h"
-#include "expr/python_lexer.h"
+#include "expr/python_cursor.h"
 #include "expr/python_names.h"
 #include "expr/syntax_error.h"
 
@@ -17,32 +17,46 @@ namespace tailrace::expr::python {
 namespace {
 
 using Op = Node::Op;
-using Type = Token::Type;
 using enum Value::Kind;
 
 // How tightly an operator binds.
-enum Level : int { kNoLevel, kOr, kAnd, kNot, kComparison, kBitOr, kUnary = kBitOr + 6, kPower };
+enum Level : int {
+  kNoLevel,
+  kOr,
+  kAnd,
+  kNot,
+  kComparison,
+  kBitOr,
+  kXor,
+  kBitAnd,
+  kShift,
+  kSum,
+  kProduct,
+  kUnary,
+  kPower
+};
 
 int LevelOf(const Token& token) {
-  constexpr auto kLevels = std::to_array<std::pair<std::string_view, int>>(
-      {{"or", kOr},         {"and", kAnd},       {"==", kComparison},  {"!=", kComparison},
-       {"<", kComparison},  {"<=", kComparison}, {">", kComparison},   {">=", kComparison},
-       {"in", kComparison}, {"is", kComparison}, {"not", kComparison}, {"|", kBitOr},
-       {"^", kBitOr + 1},   {"&", kBitOr + 2},   {"<<", kBitOr + 3},   {">>", kBitOr + 3},
-       {"+", kBitOr + 4},   {"-", kBitOr + 4},   {"*", kBitOr + 5},    {"/", kBitOr + 5},
-       {"//", kBitOr + 5},  {"%", kBitOr + 5},   {"**", kPower}});
-  for (const auto& [symbol, level] : kLevels) {
-    if (token.type == Type::kSymbol && token.text == symbol) return level;
-  }
-  return kNoLevel;
+  const auto is = [&](auto... symbols) { return ((token.text == symbols) || ...); };
+  if (token.type != Token::Type::kSymbol) return kNoLevel;
+  if (is("or")) return kOr;
+  if (is("and")) return kAnd;
+  if (is("==", "!=", "<", "<=", ">", ">=", "in", "is", "not")) return kComparison;
+  if (is("|")) return kBitOr;
+  if (is("^")) return kXor;
+  if (is("&")) return kBitAnd;
+  if (is("<<", ">>")) return kShift;
+  if (is("+", "-")) return kSum;
+  if (is("*", "/", "//", "%")) return kProduct;
+  return is("**") ? kPower : kNoLevel;
 }
 
-class Parser {
+class Parser : Cursor {
  public:
-  Parser(Expression& expression, const PythonScope& scope)
-      : scope_(scope),
-        literals_(expression.constants),
-        tokens_(Tokenize(expression.constants.Copy(expression.text), literals_)),
+  Parser(Expression& expression, const PythonScope& scope, Context& literals)
+      : Cursor(Tokenize(expression.constants.Copy(expression.text), literals)),
+        scope_(scope),
+        literals_(literals),
         tree_(expression) {}
 
   void Run() {
@@ -56,42 +70,6 @@ class Parser {
     std::string_view name;
     Node node;
   };
-
-  // Tokens.
-
-  [[nodiscard]] const Token& next(size_t ahead = 0) const {
-    return tokens_[std::min(at_ + ahead, tokens_.size() - 1)];
-  }
-  [[nodiscard]] bool Sees(std::string_view symbol, size_t ahead = 0) const {
-    return next(ahead).type == Type::kSymbol && next(ahead).text == symbol;
-  }
-  [[nodiscard]] bool SeesItemsEnd() const {
-    return next().type == Type::kEnd || Sees(")") || Sees("]") || Sees("}") || Sees(":");
-  }
-  bool Take(std::string_view symbol) {
-    const bool seen = Sees(symbol);
-    if (seen) ++at_;
-    return seen;
-  }
-  void Expect(std::string_view symbol) {
-    if (!Take(symbol)) Expected(Quoted(symbol));
-  }
-  const Token& ExpectName() {
-    if (next().type != Type::kName) Expected("a name");
-    return tokens_[at_++];
-  }
-
-  [[noreturn]] void Refuse(const std::string& cause) const {
-    throw SyntaxError(cause, next().offset);
-  }
-  [[noreturn]] void Expected(std::string_view what) const {
-    if (Sees("=")) Refuse(R"(an expression cannot assign (did you mean "=="?))");
-    if (Sees(":=")) Refuse(R"(an expression cannot assign, even with ":=")");
-    if (Sees("lambda")) Refuse("lambdas are not supported");
-    if (Sees("for")) Refuse("a comprehension needs brackets of its own around one expression");
-    Refuse(fmt::format("expected {}{}", what,
-                       next().type == Type::kEnd ? ", but the expression ends" : ""));
-  }
 
   // Operators.
 
@@ -131,7 +109,7 @@ class Parser {
       } else if (level == kComparison) {
         left = Comparisons(std::move(left));
       } else {
-        const Token& symbol = tokens_[at_++];
+        const Token& symbol = Advance();
         Node right = Operation(level == kPower ? kUnary : level + 1);
         left = tree_.Operator(symbol.text, Nodes(std::move(left), std::move(right)), symbol.offset);
       }
@@ -163,15 +141,15 @@ class Parser {
       const uint32_t offset = next().offset;
       bool negated = Take("not");
       if (negated && !Sees("in")) Expected(R"("in")");
-      const std::string_view symbol = tokens_[at_++].text;
+      const std::string_view symbol = Advance().text;
       negated = negated || (symbol == "is" && Take("not"));
       Node right = Operation(kBitOr);
       Node middle = LevelOf(next()) == kComparison ? tree_.Remember(right) : Node();
       Node test = symbol == "in"
                       ? tree_.Contains(std::move(left), std::move(right), offset)
                       : tree_.Operator(symbol, Nodes(std::move(left), std::move(right)), offset);
-      tests.push_back(negated ? tree_.Operator("not", Nodes(std::move(test)), offset)
-                              : std::move(test));
+      if (negated) test = tree_.Operator("not", Nodes(std::move(test)), offset);
+      tests.push_back(std::move(test));
       left = std::move(middle);
     }
     return tree_.Make(Op::kAnd, std::move(tests), start);
@@ -205,36 +183,39 @@ class Parser {
     const Token& name = next();
     const auto local = std::ranges::find(locals_.rbegin(), locals_.rend(), name.text, &Local::name);
     if (SeesCall(subject, 1)) {
-      ++at_;
+      Skip(1);
       return Call(std::array{&FunctionNamed(name.text, name.offset)}, {}, name.offset, subject);
     }
     if (local == locals_.rend()) {
       if (std::optional<Node> member = ModuleMember(subject)) return std::move(*member);
     }
-    ++at_;
+    Skip(1);
     return local != locals_.rend() ? local->node : ValueNamed(name.text, name.offset, scope_);
   }
 
   // Such as `json.dumps(x)`, `datetime.UTC` or `str.lower(x)`. Nothing, if it is a column's member.
   std::optional<Node> ModuleMember(const Node*& subject) {
     const uint32_t offset = next().offset;
-    std::string path(next().text);
+    const std::string_view first = next().text;
+    std::string path(first);
     size_t length = 1;
     for (; length < 5 && Sees(".", length) && next(length + 1).type == Type::kName; length += 2) {
       if (IsModuleConstant(path)) break;
       path.append(".").append(next(length + 1).text);
     }
-    const bool called = SeesCall(subject, length);
-    // In `str.split(',')`, str is a column.
-    const bool has_receiver = !Sees("(", length) || next(length + 1).type == Type::kName ||
-                              (path == "str.join" && Sees(",", length + 2));
-    const std::vector<const Signature*> callees = FindInModule(path, called, has_receiver, offset);
+    std::vector<const Signature*> callees = FindInModule(path, SeesCall(subject, length), offset);
     if (callees.empty()) return std::nullopt;
-    at_ += length;
-    Given given;
-    if (path.starts_with("fake.")) given.values.push_back(Constant(scope_.locales));
+    Skip(length);
     if (callees[0]->is_attribute) return tree_.Call(callees, {}, offset);
-    return Call(callees, std::move(given), offset, subject);
+    Given given;
+    if (first == "fake") given.values.push_back(Constant(scope_.locales));
+    AllArguments(callees[0]->name, given, subject);
+    if (callees[0]->receivers != 0 && !StartsWithReceiver(*callees[0], given)) {
+      if (first == "datetime") throw SyntaxError(path + "() needs a value to work on", offset);
+      given.values.insert(given.values.begin(), ValueNamed(first, offset, scope_));
+      callees = MethodsNamed(callees[0]->name, offset);
+    }
+    return tree_.Call(callees, std::move(given), offset);
   }
 
   Node Member(Node value, const Node*& subject) {
@@ -247,21 +228,21 @@ class Parser {
 
   Node Call(std::span<const Signature* const> callees, Given given, uint32_t offset,
             const Node*& subject) {
+    AllArguments(callees[0]->name, given, subject);
+    return tree_.Call(callees, std::move(given), offset);
+  }
+
+  void AllArguments(std::string_view callee, Given& given, const Node*& subject) {
     if (!Sees("(")) {
       given.values.push_back(*std::exchange(subject, nullptr));
     } else if (next().first_for != 0) {
       given.values.push_back(Bracketed());
     } else {
-      for (++at_; !Take(")");) {
-        Argument(callees[0]->name, given);
+      for (Skip(1); !Take(")");) {
+        Argument(callee, given);
         if (!Sees(")") && !Take(",")) Expected(R"x("," or ")")x");
       }
     }
-    if (callees[0]->receivers != 0 &&
-        (given.positional() == 0 || given.values[0].op == Op::kSpread)) {
-      throw SyntaxError(fmt::format("{}() needs a value to work on", callees[0]->name), offset);
-    }
-    return tree_.Call(callees, std::move(given), offset);
   }
 
   void Argument(std::string_view callee, Given& given) {
@@ -277,7 +258,7 @@ class Parser {
     const std::string_view name = next().text;
     if (std::ranges::count(given.names, name) != 0) Refuse(Quoted(name) + " is given twice");
     if (given.names.size() == kMostNames) Refuse("the call has too many keyword arguments");
-    at_ += 2;
+    Skip(2);
     const bool is_key = name == "key" && (sorts || callee == "min" || callee == "max");
     Node value = is_key ? Keys(given, sorts) : Conditional();
     given.values.push_back(std::move(value));
@@ -335,7 +316,7 @@ class Parser {
   // Literals and displays.
 
   Node Atom() {
-    if (next().type == Type::kNumber) return Constant(tokens_[at_++].value);
+    if (next().type == Type::kNumber) return Constant(Advance().value);
     if (next().type == Type::kString) return Strings();
     if (Take("None")) return Constant(Value::None());
     if (Take("True")) return Constant(Value::Bool(true));
@@ -349,7 +330,7 @@ class Parser {
     std::vector<Node> parts;
     while (true) {
       TextBuilder text(literals_);
-      for (; next().type == Type::kString; ++at_) {
+      for (; next().type == Type::kString; Skip(1)) {
         if (!next().value.is(first.value.kind())) Refuse("bytes cannot be joined to a string");
         text << next().value.chars();
       }
@@ -365,7 +346,7 @@ class Parser {
   }
 
   Node Field() {
-    const Token& field = tokens_[at_++];
+    const Token& field = Advance();
     Node value = ExpressionList();
     Node spec = Take(":") ? Strings() : Constant(literals_.Text(""));
     Expect("}");
@@ -374,7 +355,7 @@ class Parser {
   }
 
   Node Bracketed() {
-    const Token& open = tokens_[at_++];
+    const Token& open = Advance();
     if (open.first_for != 0) return Comprehension(open);
     if (open.text == "{") return Braces(open.offset);
     const bool is_list = open.text == "[";
@@ -424,14 +405,15 @@ class Parser {
 
   // Its clauses are read first, since they decide what the names in its element mean.
   Node Comprehension(const Token& open) {
-    const size_t element = std::exchange(at_, open.first_for);
+    const size_t element = MoveTo(open.first_for);
     const size_t outer_locals = locals_.size();
     const bool is_dict = open.text == "{";
     std::vector<Node> clauses;
     while (Sees("for") || Sees("if")) clauses.push_back(Clause());
-    Expect(is_dict ? "}" : (open.text == "[" ? "]" : ")"));
+    const std::string_view closer = open.text == "[" ? "]" : ")";
+    Expect(is_dict ? "}" : closer);
 
-    const size_t end = std::exchange(at_, element);
+    const size_t end = MoveTo(element);
     std::vector<Node> body = Nodes(Conditional());
     if (is_dict) {
       if (Sees("for")) Refuse("set comprehensions are not supported; write set(x for x in y)");
@@ -439,8 +421,8 @@ class Parser {
       body.push_back(Conditional());
     }
     if (Sees(",")) Refuse("a comprehension needs brackets of its own around one expression");
-    if (at_ != open.first_for) Expected(R"("for")");
-    at_ = end;
+    if (position() != open.first_for) Expected(R"("for")");
+    MoveTo(end);
     locals_.resize(outer_locals);
 
     for (; !clauses.empty(); clauses.pop_back()) {
@@ -505,10 +487,8 @@ class Parser {
   static constexpr size_t kMostNames = 1000;
 
   const PythonScope& scope_;
-  Context literals_;
-  std::vector<Token> tokens_;
+  Context& literals_;
   TreeBuilder tree_;
-  size_t at_ = 0;
   size_t depth_ = 0;
   std::vector<Local> locals_;
 };
@@ -522,7 +502,8 @@ std::unique_ptr<Expression> ParsePython(std::string_view text, const PythonScope
   if (text.size() > kLongestExpression) throw SyntaxError("the expression is over 1 MiB long", 0);
   auto expression = std::make_unique<Expression>();
   expression->text = text;
-  python::Parser(*expression, scope).Run();
+  Context literals(expression->constants);
+  python::Parser(*expression, scope, literals).Run();
   return expression;
 }
 

@@ -85,7 +85,7 @@ Value Sorted(Arguments arguments, Context& context) {
   const std::span<uint32_t> order = context.Allocate<uint32_t>(items.size());
   std::iota(order.begin(), order.end(), 0);
   context.Reserve(order.size_bytes());
-  std::stable_sort(order.begin(), order.end(), [&](uint32_t a, uint32_t b) {
+  std::ranges::stable_sort(order, [&](uint32_t a, uint32_t b) {
     return std::is_lt(Compare(keys[reverse ? b : a], keys[reverse ? a : b], context));
   });
   return Tabulate(items.size(), context, [&](size_t i) { return items[order[i]]; });

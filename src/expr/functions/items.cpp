@@ -226,7 +226,8 @@ Value Indexed(Value value, Context& context) {
   if (!value.has_items()) return value;
   const size_t stride = StrideOf(value.kind());
   const bool is_large = value.items().size() > kMostUnindexed * stride;
-  if (!value.is(kDict) && (!is_large || value.is_indexed())) return value;
+  const bool has_nested = value.is(kDict) && std::ranges::any_of(value.items(), &Value::has_items);
+  if (!has_nested && (!is_large || value.is_indexed())) return value;
   const std::span<Value> items = is_large
                                      ? AllocateIndexed(value.kind(), value.items().size(), context)
                                      : context.Allocate<Value>(value.items().size());

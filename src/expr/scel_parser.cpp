@@ -96,7 +96,8 @@ class Parser {
     }
     Node text = text_.starts_with('$') ? Template(true) : Setting();
     std::string start;
-    if (!AppendFixedText(text, start)) return DynamicTarget(std::move(text), start);
+    const bool is_fixed = AppendFixedText(text, start) || text.is_constant();
+    if (!is_fixed) return DynamicTarget(std::move(text), start);
     const Selector selector = Selector::At(start);
     if (start.empty() || selector.text != start) RefuseTarget(start);
     return {WrittenScope(selector, 0), std::string(selector.path)};

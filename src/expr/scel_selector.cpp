@@ -37,7 +37,7 @@ struct ScopeRule {
   std::string_view name;
   Scope scope;
   Path path;
-  Names fields = {};  // If it has any, they are its only ones, and it cannot be written.
+  Names fields;  // If it has any, they are its only ones, and it cannot be written.
 };
 
 constexpr auto kScopes = std::to_array<ScopeRule>({
@@ -143,7 +143,7 @@ constexpr Function kCheckedPath = {.result = kTextKind, .call = CheckedPath};
 }  // namespace
 
 std::string_view NameAt(std::string_view text) {
-  const auto starts = [](char c) { return c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); };
+  const auto starts = [](char c) { return c == '_' || IsLetter(c); };
   const auto goes_on = [&](char c) { return starts(c) || IsDigit(c) || c == '-'; };
   if (text.empty() || !starts(text[0])) return text.substr(0, 0);
   return {text.begin(), std::ranges::find_if_not(text, goes_on)};
@@ -176,7 +176,7 @@ Node NodeMaker::Read(const Selector& selector, uint32_t offset) {
   }
   if (scope == Scope::kHeaders || scope == Scope::kError) {
     return Call(scope == Scope::kHeaders ? kHeader : kErrorField,
-                ReadInput({scope}, Op::kInput, offset), Text(path, offset));
+                ReadInput({scope}, Op::kOptionalInput, offset), Text(path, offset));
   }
   if (path.find('.') == std::string_view::npos) {
     return ReadInput({scope, std::string(path)}, Op::kInput, offset);

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cctype>
 #include <ctime>
 #include <exception>
 #include <optional>
@@ -33,10 +32,10 @@ using IcuRegex = std::unique_ptr<URegularExpression, decltype(&uregex_close)>;
 std::optional<std::string> PlainText(std::string_view pattern) {
   std::string text;
   for (size_t i = 0; i < pattern.size(); ++i) {
-    if (std::string_view(".$|()[{^?*+").find(pattern[i]) != kNowhere) return std::nullopt;
-    if (pattern[i] == '\\' &&
-        (++i == pattern.size() || std::isalnum(static_cast<unsigned char>(pattern[i])) != 0)) {
-      return std::nullopt;
+    if (IsOneOf(pattern[i], ".$|()[{^?*+")) return std::nullopt;
+    if (pattern[i] == '\\') {
+      ++i;
+      if (i == pattern.size() || IsLetter(pattern[i]) || IsDigit(pattern[i])) return std::nullopt;
     }
     text += pattern[i];
   }

@@ -11,6 +11,7 @@
 #include "base/bytes.h"
 #include "base/fail.h"
 #include "expr/functions/characters.h"
+#include "expr/functions/scel_values.h"
 
 // The two dialects look alike. But in Java, classes such as \d and ignoring case cover only ASCII
 // unless a flag says otherwise, fewer characters end a line, and fewer are special in brackets.
@@ -47,10 +48,6 @@ constexpr auto kAsciiClasses = std::to_array<AsciiClass>({
 });
 
 [[noreturn]] void Refuse(std::string_view cause) { Fail("the regular expression {}", cause); }
-
-bool IsOneOf(char32_t code, std::string_view chars) {
-  return code < 0x80 && chars.find(static_cast<char>(code)) != std::string_view::npos;
-}
 
 std::string Escaped(char32_t code) {
   return fmt::format("\\x{{{:x}}}", static_cast<uint32_t>(code));
@@ -120,6 +117,8 @@ class Translator {
       case '{':
         return "{" + TakeUntil('}') + "}";
       case '.':
+        // ICU would be slow to fold the case of every character.
+        if (Has('s') && folds_unicode()) return R"((?-i:[\x{0}-\x{10ffff}]))";
         if (Has('s')) return R"([\x{0}-\x{10ffff}])";
         return Has('d') ? R"([^\n])" : R"([^\n\r\x85\u2028\u2029])";
       case '^':
@@ -233,7 +232,7 @@ class Translator {
       const bool paired = U16_IS_LEAD(unit) && Take("\\u");
       return paired ? U16_GET_SUPPLEMENTARY(unit, Number(16, 4, 4)) : unit;
     }
-    if (((code | 0x20) >= 'a' && (code | 0x20) <= 'z') || IsOneOf(code, "123456789")) {
+    if (IsLetter(code) || IsOneOf(code, "123456789")) {
       Refuse("has an unknown escape");
     }
     return code;

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/fail.h"
+#include "expr/functions/scel_values.h"
 #include "model/number.h"
 
 namespace tailrace::expr::scel {
@@ -25,9 +26,6 @@ constexpr auto kWeekdays = std::to_array<std::string_view>(
 constexpr auto kQuarters = std::to_array<std::string_view>({"Q1", "Q2", "Q3", "Q4"});
 constexpr auto kHalves = std::to_array<std::string_view>({"AM", "PM"});
 constexpr auto kEras = std::to_array<std::string_view>({"BCE", "CE", "BC", "AD"});
-
-bool IsOneOf(char c, std::string_view chars) { return chars.find(c) != std::string_view::npos; }
-bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
 [[noreturn]] void Refuse(std::string_view cause) { Fail("the time pattern {}", cause); }
 

@@ -28,12 +28,11 @@ constexpr std::string_view kInAuthority = ";:&=+$,@";
 constexpr std::string_view kInPath = ";:&=+$,@/";
 constexpr std::string_view kInQuery = ";:&=+$,@/?[]";
 
-bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-bool IsHex(char c) { return IsDigit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f'); }
+bool IsHex(char c) { return IsDigit(c) || IsOneOf(c, "abcdefABCDEF"); }
 
 bool IsWord(std::string_view text, std::string_view others) {
   return !text.empty() && std::ranges::all_of(text, [&](char c) {
-    return IsLetter(c) || IsDigit(c) || others.find(c) != kNowhere;
+    return IsLetter(c) || IsDigit(c) || IsOneOf(c, others);
   });
 }
 
@@ -45,7 +44,7 @@ bool HoldsOnly(Part part, std::string_view others) {
       if (text.size() < 2 || !IsHex(text[0]) || !IsHex(text[1])) return false;
     } else if (code >= 0x80) {
       if ((U_GET_GC_MASK(code) & (U_GC_Z_MASK | U_GC_CC_MASK)) != 0) return false;
-    } else if (!IsWord(first, "-_.!~*'()") && others.find(first) == kNowhere) {
+    } else if (!IsWord(first, "-_.!~*'()") && !IsOneOf(code, others)) {
       return false;
     }
   }

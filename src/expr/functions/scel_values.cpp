@@ -36,14 +36,17 @@ std::string_view DoubleText(double real, Context& context) {
   const std::string_view text(room.data(),
                               std::to_chars(room.begin(), room.end(), real, style).ptr);
   const std::string_view digits = text.substr(0, text.find('e'));
-  TextBuilder out(context);
-  out << digits << (digits.find('.') == kNowhere ? ".0" : "");
+  char* const start = context.Allocate(room.size()).data();
+  char* end = start;
+  const auto write = [&](std::string_view part) { end = std::ranges::copy(part, end).out; };
+  write(digits);
+  write(digits.find('.') == kNowhere ? ".0" : "");
   if (!plain) {
     const std::string_view exponent = text.substr(digits.size() + 1);
-    out << (exponent.starts_with('-') ? "E-" : "E")
-        << exponent.substr(exponent.find_first_not_of("+-0"));
+    write(exponent.starts_with('-') ? "E-" : "E");
+    write(exponent.substr(exponent.find_first_not_of("+-0")));
   }
-  return out.view();
+  return {start, end};
 }
 
 std::string_view FractionText(std::string_view numeral, Context& context) {
@@ -257,7 +260,7 @@ std::string_view DecodeUtf8(std::string_view bytes, Context& context) {
   for (size_t at = 0; at < bytes.size();) {
     const size_t start = at;
     UChar32 code = 0;
-    U8_NEXT(bytes, at, bytes.size(), code);
+    U8_NEXT(bytes, at, bytes.size(), code);  // NOLINT(*-inc-dec-in-conditions): ICU's macro.
     if (code >= 0) continue;
     out << bytes.substr(copied, start - copied) << "\uFFFD";
     copied = at;

@@ -24,6 +24,11 @@ namespace tailrace::expr::scel {
 // The text of a number, or a text that spells one, for CompareNumerals.
 [[nodiscard]] std::optional<std::string_view> NumeralOf(Value value, Context& context);
 
+// Of ASCII.
+[[nodiscard]] inline bool IsLetter(char32_t c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
+[[nodiscard]] inline bool IsOneOf(char32_t c, std::string_view ascii) {
+  return c < 0x80 && ascii.find(static_cast<char>(c)) != std::string_view::npos;
+}
 // Without the characters up to U+0020 at its ends.
 [[nodiscard]] std::string_view Trimmed(std::string_view text);
 // With U+FFFD for whatever is not UTF-8.

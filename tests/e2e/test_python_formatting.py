@@ -73,6 +73,7 @@ def test_edges_agree_with_cpython(tailrace):
         ]
         + alone(
             "[str(), str(None), str(()), str((1,)), str(set()), str({1}), str({1: [True]})]",
+            "[str(b'a'), str(b'\\xc3\\xa9', 'utf-8'), str(b'\\xff', errors='replace')]",
             "[str(1e16), str(1e15), str(1e-4), str(1e-5), str(-0.0), str(2**70), repr('\\ud800')]",
             "[f'{True}', f'{True:>5}', f'{None!s:>5}', f'{65:c}', f'{233:3c}', f'{1.0:#.0e}']",
             "[f'{1234:08,}', f'{1234:09,}', f'{255:#012_b}', f'{100.0:.3}', f'{1e16:#}']",

@@ -126,7 +126,7 @@ def test_edges_agree_with_cpython(tailrace):
             "[int.from_bytes(b'\\xff\\x01', 'little'), int.from_bytes(b'\\xff\\x01', signed=True)]",
             "['ab' * 3, 2 * [1], (1,) * -1, '' * 2**62, b'a' + b'b', [1] + [2], () + (1,)]",
             "[{'a': 1, 'b': 2} | {'c': 3, 'a': 4}, len('ab' * 5000000 + 'c')]",
-            *[f"sorted({{1, 2, 3}} {op} {{2.0, 4}}) == [1, 3]" for op in "-&|^"],
+            *[f"sorted({{1: 0, 2: 0}}.keys() {op} [2, 4, 4])" for op in "-&|^"],
             *[f"sorted({{1, 2, 3}} {op} {{2, 4}})" for op in "-&|^"],
             *["10**400 / 1", "float(10**400)", "10.0 ** 400", "0 ** -1", "1 << -1", "1.5 & 1"],
             *["int('9' * 4301)", "str(10**4300)", "int(None)", "int(1, 10)", "float([])"],

@@ -9,6 +9,7 @@
 #include "expr/functions/numbers.h"
 #include "expr/functions/table.h"
 #include "expr/functions/temporal.h"
+#include "expr/tree.h"
 
 namespace tailrace::expr {
 namespace {
@@ -182,12 +183,46 @@ Kinds InferAny(Operator op, Kinds left, Kinds right) {
   return result;
 }
 
+// A dict's keys() and items() are lists here, but sets to these operators.
+template <Operator kOp>
+constexpr Function kOnDictViews = {
+    .result = KindsOf(kSet), .call = [](Arguments operands, Context& context) {
+      const auto members = [&](Value operand) {
+        return MakeUnique(kSet, ItemsOf(operand, context), context).items();
+      };
+      return CombineSets(kOp, members(operands[0]), members(operands[1]), context);
+    }};
+
+bool IsDictView(const Node& node) {
+  return node.op == Node::Op::kMethod &&
+         (node.constant.chars() == "keys" || node.constant.chars() == "items");
+}
+
+// With an exponent that is known not to be negative, a power of an integer is one too.
+constexpr Function kNaturalPower = {.call = Binary<kPower>,
+                                    .infer = [](std::span<const Kinds> kinds) {
+                                      return InferNumbers(kMultiply, kinds[0], kinds[1]);
+                                    }};
+
+template <Operator kOp>
+void Specialize(Node& call) {
+  if constexpr (TakesSets(kOp)) {
+    if (std::ranges::any_of(call.children, IsDictView)) call.function = &kOnDictViews<kOp>;
+  } else if constexpr (kOp == kPower) {
+    const Node& exponent = call.children[1];
+    if (exponent.is_constant() && exponent.constant.is(kInt) && exponent.constant.integer() >= 0) {
+      call.function = &kNaturalPower;
+    }
+  }
+}
+
 template <Operator kOp>
 constexpr Function BinaryEntry(std::string_view signature, std::string_view help) {
   return {.python = signature,
           .call = Binary<kOp>,
           .help = help,
-          .infer = [](std::span<const Kinds> kinds) { return InferAny(kOp, kinds[0], kinds[1]); }};
+          .infer = [](std::span<const Kinds> kinds) { return InferAny(kOp, kinds[0], kinds[1]); },
+          .prepare = Specialize<kOp>};
 }
 
 constexpr std::string_view SymbolOf(Sign sign) {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/fail.h"
+#include "expr/calls.h"
 #include "expr/functions/characters.h"
 #include "expr/functions/decimal.h"
 #include "expr/functions/format_spec.h"
@@ -131,7 +132,16 @@ Value Format(Value value, std::string_view spec, Context& context) {
 
 template <char kConversion>
 Value Convert(Arguments arguments, Context& context) {
-  return arguments[0].given() ? ToText(arguments[0], kConversion, context) : context.Text("");
+  return ToText(arguments[0], kConversion, context);
+}
+
+Value Str(Arguments arguments, Context& context) {
+  if (!arguments[0].given()) return context.Text("");
+  if (!arguments[1].given() && !arguments[2].given()) return Convert<'s'>(arguments, context);
+  if (!arguments[0].is(kBytes)) FailKind("str() with an encoding", "bytes", arguments[0]);
+  static const Function* const kDecode =
+      std::ranges::find(Signatures(Language::kPython), "decode", &Signature::name)->function;
+  return kDecode->call(arguments, context);
 }
 
 Value CallFormat(Arguments arguments, Context& context) {
@@ -155,9 +165,9 @@ Value JoinParts(Arguments parts, Context& context) {
 }
 
 constexpr auto kFunctions = std::to_array<Function>({
-    {.python = "str(object?)",
+    {.python = "str(object?, encoding?, errors?)",
      .result = kTextKind,
-     .call = Convert<'s'>,
+     .call = Str,
      .help = "Any value as text. `None` gives `'None'`."},
     {.python = "repr(object)",
      .result = kTextKind,

@@ -195,7 +195,7 @@ Integer::Division Integer::Divide(const Integer& divisor) const {
 }
 
 Integer::Division Integer::FloorDivide(const Integer& divisor) const {
-  const Division division = Divide(divisor);
+  Division division = Divide(divisor);
   if (division.remainder.is_zero() || is_negative() == divisor.is_negative()) return division;
   return {division.quotient - 1, division.remainder + divisor};
 }

@@ -45,7 +45,7 @@ Decimal DecimalArithmetic(Operator op, const Decimal& left, Decimal right, Conte
   switch (op) {
     case kAdd:
     case kSubtract:
-      right.negative ^= op == kSubtract;
+      if (op == kSubtract) right.negative = !right.negative;
       return Sum(left, right, context);
     case kMultiply:
       return Product(left, right);

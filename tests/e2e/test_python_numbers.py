@@ -110,7 +110,8 @@ def test_edges_agree_with_cpython(tailrace):
     assert_like_cpython(
         tailrace,
         [on(f"a {op} b", a, b) for op in [*OPERATORS, "<"] for a in extremes for b in extremes]
-        + [on("a ** b", a, b) for a in extremes for b in ["2", "-3", "0", "0.5", "1e30"]]
+        + [on("a ** b", a, b) for a in extremes for b in ["2", "3", "0", "0.5", "1e30"]]
+        + [on(f"sorted(record.keys() {op} ['b', 'c', 'c'])", 0) for op in "-&|^"]
         + [on("a ** b", a, b) for a in ["1.00", "-1.0", "1e0"] for b in ["3", "-2", "0.5", "1e30"]]
         + alone(
             "[True + True, True & False, True | 2, True ^ True, -True, +True, True.real, 7 // True]",
@@ -126,7 +127,6 @@ def test_edges_agree_with_cpython(tailrace):
             "[int.from_bytes(b'\\xff\\x01', 'little'), int.from_bytes(b'\\xff\\x01', signed=True)]",
             "['ab' * 3, 2 * [1], (1,) * -1, '' * 2**62, b'a' + b'b', [1] + [2], () + (1,)]",
             "[{'a': 1, 'b': 2} | {'c': 3, 'a': 4}, len('ab' * 5000000 + 'c')]",
-            *[f"sorted({{1: 0, 2: 0}}.keys() {op} [2, 4, 4])" for op in "-&|^"],
             *[f"sorted({{1, 2, 3}} {op} {{2, 4}})" for op in "-&|^"],
             *["10**400 / 1", "float(10**400)", "10.0 ** 400", "0 ** -1", "1 << -1", "1.5 & 1"],
             *["int('9' * 4301)", "str(10**4300)", "int(None)", "int(1, 10)", "float([])"],

@@ -185,13 +185,13 @@ Kinds InferAny(Operator op, Kinds left, Kinds right) {
 
 // A dict's keys() and items() are lists here, but sets to these operators.
 template <Operator kOp>
-constexpr Function kOnDictViews = {
-    .result = KindsOf(kSet), .call = [](Arguments operands, Context& context) {
-      const auto members = [&](Value operand) {
-        return MakeUnique(kSet, ItemsOf(operand, context), context).items();
-      };
-      return CombineSets(kOp, members(operands[0]), members(operands[1]), context);
-    }};
+Value CombineAsSets(Arguments operands, Context& context) {
+  const Value left = MakeUnique(kSet, ItemsOf(operands[0], context), context);
+  return CombineSets(kOp, left.items(), ItemsOf(operands[1], context), context);
+}
+
+template <Operator kOp>
+constexpr Function kOnDictViews = {.result = KindsOf(kSet), .call = CombineAsSets<kOp>};
 
 bool IsDictView(const Node& node) {
   return node.op == Node::Op::kMethod &&

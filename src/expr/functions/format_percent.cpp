@@ -5,6 +5,7 @@
 #include "expr/functions/characters.h"
 #include "expr/functions/format.h"
 #include "expr/functions/format_spec.h"
+#include "expr/functions/items.h"
 #include "expr/functions/numbers.h"
 
 // `pattern % values`, where a field is %[(key)][flags][width][.precision]type.
@@ -68,15 +69,10 @@ class PercentFormatter {
       if (c == '(') ++depth;
       if (c == ')') --depth;
     }
-    const std::string_view key(first, rest_.data() - 1);
-    const std::span<const Value> items = values_.items();
-    for (size_t i = 0; i < items.size(); i += 2) {
-      context_.SpendOnBytes(key.size());
-      if (!items[i].is(kind_) || items[i].chars() != key) continue;
-      unused_ = items.subspan(i + 1, 1);
-      return;
-    }
-    Fail("the pattern of % names a key that its dict lacks");
+    const Value* const key =
+        Find(values_, Value::OfChars(kind_, {first, rest_.data() - 1}), context_);
+    if (key == nullptr) Fail("the pattern of % names a key that its dict lacks");
+    unused_ = {key + 1, 1};
   }
 
   int64_t TakeSize() {

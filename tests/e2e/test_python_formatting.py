@@ -21,7 +21,9 @@ def a_spec(rng, types, *, decimal=False):
             sometimes(rng, 0.2, *"+- "),
             sometimes(rng, 0 if decimal else 0.1, "z"),
             sometimes(rng, 0 if decimal else 0.2, "#"),
-            sometimes(rng, 0.5, *[f"{zero}{width}" for zero in ["", "0"] for width in range(1, 20)]),
+            sometimes(
+                rng, 0.5, *[f"{zero}{width}" for zero in ["", "0"] for width in range(1, 20)]
+            ),
             sometimes(rng, 0.3, *",,_"),
             sometimes(rng, 0.15 if "d" in types else 0.6, ".0", ".1", ".2", ".3", ".7", ".30"),
             sometimes(rng, 0.8, *types),

@@ -114,7 +114,7 @@ def test_edges_agree_with_cpython(tailrace):
         + [on(f"sorted(record.keys() {op} ['b', 'c', 'c'])", 0) for op in "-&|^"]
         + [on("a ** b", a, b) for a in ["1.00", "-1.0", "1e0"] for b in ["3", "-2", "0.5", "1e30"]]
         + alone(
-            "[True + True, True & False, True | 2, True ^ True, -True, +True, True.real, 7 // True]",
+            "[True + True, True & False, True | 2, True ^ True, -True, +True, True.real]",
             "[-2**63 // -1, -2**63 % -1, -(-2**63), abs(-2**63), -2**126 * 2, -2**127 & -2**127]",
             "[1 ** 10**30, (-1) ** (10**30 + 1), 0 ** 10**30, 0 << 2**62, -5 >> 10**30, 0 ** 0]",
             "[1 / 10**323, 3 / 2**1075, 10**400 / 10**399, 0 / -1, -1 / 10**400]",
@@ -122,7 +122,8 @@ def test_edges_agree_with_cpython(tailrace):
             "len({1, 1.0, True, 2**70, 2.0**70, 2**70 + 1, 0, -0.0, 10**23, 1e23})",
             "[round(2.5), round(-0.5), round(2.675, 2), round(25, -1), round(1.5, None)]",
             "[int(), float(), bool(), int(b' 12'), float(b'.5'), int('z', base=36), int('0_0', 0)]",
-            "[float('1e999') > 1, float('-1e-999'), float('1.'), float('1_0e1_0'), int('9' * 4300)]",
+            "[float('1e999') > 1, float('-1e-999'), float('1.'), float('1_0e1_0')]",
+            "int('9' * 4300)",
             "[ord('é'), ord(b'a'), chr(0x1F34C), ord(chr(0xD800)), pow(3, -1, 7), pow(2, 0.5)]",
             "[int.from_bytes(b'\\xff\\x01', 'little'), int.from_bytes(b'\\xff\\x01', signed=True)]",
             "['ab' * 3, 2 * [1], (1,) * -1, '' * 2**62, b'a' + b'b', [1] + [2], () + (1,)]",

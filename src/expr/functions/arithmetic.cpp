@@ -190,9 +190,6 @@ Value CombineAsSets(Arguments operands, Context& context) {
   return CombineSets(kOp, left.items(), ItemsOf(operands[1], context), context);
 }
 
-template <Operator kOp>
-constexpr Function kOnDictViews = {.result = KindsOf(kSet), .call = CombineAsSets<kOp>};
-
 bool IsDictView(const Node& node) {
   return node.op == Node::Op::kMethod &&
          (node.constant.chars() == "keys" || node.constant.chars() == "items");
@@ -207,7 +204,8 @@ constexpr Function kNaturalPower = {.call = Binary<kPower>,
 template <Operator kOp>
 void Specialize(Node& call) {
   if constexpr (TakesSets(kOp)) {
-    if (std::ranges::any_of(call.children, IsDictView)) call.function = &kOnDictViews<kOp>;
+    static constexpr Function kOnViews = {.result = KindsOf(kSet), .call = CombineAsSets<kOp>};
+    if (std::ranges::any_of(call.children, IsDictView)) call.function = &kOnViews;
   } else if constexpr (kOp == kPower) {
     const Node& exponent = call.children[1];
     if (exponent.is_constant() && exponent.constant.is(kInt) && exponent.constant.integer() >= 0) {

@@ -7,8 +7,8 @@
 #include "expr/functions/integer.h"
 #include "expr/value.h"
 
-// Python's decimal module in its default context, less infinities and NaN. An operation gives enough
-// digits to be rounded rightly, and Finish then applies the context.
+// Python's decimal module in its default context, less infinities and NaN. An operation gives
+// enough digits to be rounded rightly, and Finish then applies the context.
 
 namespace tailrace::expr {
 

@@ -21,7 +21,7 @@ class Series {
   // A logarithm near zero needs as many more places as its argument has digits.
   Series(int64_t more_places, Context& context) : places_(60 + more_places), context_(context) {
     context.Spend(places_ > 100'000 ? Context::kMostSteps
-                                    : places_ * places_ * (1 + places_ / 500));
+                                    : places_ * places_ * (4 + places_ / 200));
     one_ = Integer(1).TimesTenTo(places_, context);
     ln2_ = LnNearOne(one_ * 2);
     ln10_ = ln2_ * 3 + LnNearOne(one_ * 5 / 4);

@@ -42,6 +42,7 @@ double FloatArithmetic(Operator op, double left, double right) {
 }
 
 Decimal DecimalArithmetic(Operator op, const Decimal& left, Decimal right, Context& context) {
+  context.Spend(16);
   switch (op) {
     case kAdd:
     case kSubtract:

@@ -115,12 +115,12 @@ Value IntegerConstant(Arguments, Context&) {
   return Value::Int(Number);
 }
 
-template <int64_t Offset>
-Value ZoneConstant(Arguments, Context& context) {
-  return Value::OfBox(kTimeZone, MakeZone(Offset, {}, "timezone", context));
+template <const Zone& Only>
+Value ZoneConstant(Arguments, Context&) {
+  return Value::OfBox(kTimeZone, &Only);
 }
 
-// Of those that take a zone as their last argument, if they take one.
+// Null for a function that has no such parameter, too.
 const Zone* ZoneAt(Arguments arguments, size_t place, std::string_view what) {
   return place < arguments.size() ? ZoneOf(arguments[place], what) : nullptr;
 }
@@ -198,7 +198,8 @@ Value ParseByFormat(Arguments arguments, Context& context) {
 }
 
 constexpr Moment kFirstMoment{kFirstDay * kMicrosInDay};
-constexpr int64_t kLastMinute = kMicrosInDay - kMicrosInMinute;
+constexpr Zone kFarthestEast{kMicrosInDay - kMicrosInMinute};
+constexpr Zone kFarthestWest{-kFarthestEast.offset};
 
 constexpr auto kFunctions = std::to_array<Function>({
     {":datetime.datetime(year, month, day, hour?, minute?, second?, microsecond?, tzinfo?, fold?)",
@@ -265,10 +266,10 @@ constexpr auto kFunctions = std::to_array<Function>({
      "One microsecond."},
     {":datetime.timezone(offset, name?)", "", kTimeZoneKind, ConstructZone,
      "A zone at a fixed offset from UTC."},
-    {":datetime.timezone.utc", "", kTimeZoneKind, ZoneConstant<0>, "UTC."},
-    {":datetime.timezone.min", "", kTimeZoneKind, ZoneConstant<-kLastMinute>, "UTC-23:59."},
-    {":datetime.timezone.max", "", kTimeZoneKind, ZoneConstant<kLastMinute>, "UTC+23:59."},
-    {":datetime.UTC", "", kTimeZoneKind, ZoneConstant<0>, "UTC."},
+    {":datetime.timezone.utc", "", kTimeZoneKind, ZoneConstant<kUtc>, "UTC."},
+    {":datetime.timezone.min", "", kTimeZoneKind, ZoneConstant<kFarthestWest>, "UTC-23:59."},
+    {":datetime.timezone.max", "", kTimeZoneKind, ZoneConstant<kFarthestEast>, "UTC+23:59."},
+    {":datetime.UTC", "", kTimeZoneKind, ZoneConstant<kUtc>, "UTC."},
     {":datetime.MINYEAR", "", KindsOf(kInt), IntegerConstant<1>, "1."},
     {":datetime.MAXYEAR", "", KindsOf(kInt), IntegerConstant<9999>, "9999."},
     {"date.replace(year?, month?, day?)", "", kDateKind, Replace<kDate>,

@@ -78,7 +78,7 @@ Value Part(Arguments arguments, Context& context) {
 }
 
 Value Timestamp(Arguments arguments, Context&) {
-  const Moment& moment = arguments[0].box<Moment>();
+  const auto& moment = arguments[0].box<Moment>();
   const int64_t instant = InstantOf(moment);
   if (moment.zone != nullptr) return Value::Float(FloatQuotient(instant, kMicrosInSecond));
   // Python rounds twice for a naive one.
@@ -87,7 +87,7 @@ Value Timestamp(Arguments arguments, Context&) {
 }
 
 Value AsTimeZone(Arguments arguments, Context& context) {
-  const Moment& moment = arguments[0].box<Moment>();
+  const auto& moment = arguments[0].box<Moment>();
   const Zone* zone = ZoneOf(arguments[1], "astimezone");
   if (zone != nullptr && zone == moment.zone) return arguments[0];
   const int64_t instant = InstantOf(moment);

@@ -70,7 +70,7 @@ class Calendar {
   [[nodiscard]] Moment Limit(Value limit, std::string_view otherwise,
                              int64_t unit = kMicrosInSecond) const {
     if (limit.is(kDate) || limit.is(kDateTime)) {
-      const Moment& moment = limit.box<Moment>();
+      const auto& moment = limit.box<Moment>();
       return moment.zone == nullptr ? moment : MomentAt(InstantOf(moment), zone_);
     }
     if (limit.is(kTimeDelta)) return After(limit.box<Length>().micros());

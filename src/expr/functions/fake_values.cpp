@@ -110,13 +110,12 @@ Value Decimal(Arguments arguments, Context& context) {
   const int64_t places = std::min(right, room);
   const auto scale = static_cast<double>(PowerOfTen(places));
   const int64_t largest = PowerOfTen(left + places) - 1;
-  const int64_t first =
-      std::max(UnitsFrom(least, scale), FlagOr(arguments[3], false) ? 1 : -largest);
-  const int64_t last =
+  const int64_t low = std::max(UnitsFrom(least, scale), FlagOr(arguments[3], false) ? 1 : -largest);
+  const int64_t high =
       std::min(-UnitsFrom(-most, scale), FlagOr(arguments[3], true) || least >= 0 ? largest : -1);
-  if (first > last) Fail("{} has digits, a sign and limits that no number fits", kWhat);
+  if (low > high) Fail("{} has digits, a sign and limits that no number fits", kWhat);
   TextBuilder out(context);
-  WriteScaled(faker.Between(first, last), places, out);
+  WriteScaled(faker.Between(low, high), places, out);
   if (places == 0 && right > 0) out << '.';
   std::fill_n(out.Extend(right - places), right - places, '0');
   return out.Finish(kDecimal);

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <ctime>
+#include <string>
 
 #include "base/fail.h"
 #include "base/names.h"
@@ -59,7 +60,8 @@ int64_t LocalOffsetOnWall(int64_t wall, bool fold) {
   if (before == after) return before;
   const bool is_before = LocalOffsetAt(wall - before) == before;
   const bool is_after = LocalOffsetAt(wall - after) == after;
-  return (is_before == is_after ? fold : is_after) ? after : before;
+  if (is_before == is_after) return fold ? after : before;
+  return is_after ? after : before;
 }
 
 }  // namespace

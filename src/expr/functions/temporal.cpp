@@ -59,8 +59,8 @@ Value ResultLength(WideMicros micros, Context& context) {
 // A date moves by whole days, and ignores the rest.
 template <int Sign>
 Value Shift(Value start, Value timedelta, Context& context) {
-  const Moment& moment = start.box<Moment>();
-  const Length& length = timedelta.box<Length>();
+  const auto& moment = start.box<Moment>();
+  const auto& length = timedelta.box<Length>();
   // Farther than any date is from another, and near enough for int64.
   constexpr int64_t kFar = 2 * (kLastDay - kFirstDay);
   const int64_t micros =
@@ -79,8 +79,8 @@ bool AreComparable(const Moment& left, const Moment& right) {
 }
 
 Value Between(Value left, Value right, Context& context) {
-  const Moment& end = left.box<Moment>();
-  const Moment& start = right.box<Moment>();
+  const auto& end = left.box<Moment>();
+  const auto& start = right.box<Moment>();
   if (!AreComparable(end, start)) Fail("- needs two datetimes with a zone, or two without");
   return ResultLength(PositionOf(end) - PositionOf(start), context);
 }

@@ -70,8 +70,10 @@ std::string_view Expand(std::string_view format, Context& context) {
   format = out.view();
   uint32_t seen = 0;
   for (size_t i = 0; i < format.size(); ++i) {
-    if (format[i] != '%' || format[++i] == '%') continue;
-    const size_t directive = kDirectives.find(format[i]);
+    if (format[i] != '%') continue;
+    const char letter = format[++i];
+    if (letter == '%') continue;
+    const size_t directive = kDirectives.find(letter);
     if (directive == std::string_view::npos)
       Fail("strptime has an unknown directive in its format");
     if ((seen >> directive & 1) != 0) Fail("strptime has a format that reads a field twice");
@@ -223,20 +225,20 @@ class FormatMatcher {
   void Set(char letter, int64_t number) {
     switch (letter) {
       case 'Y':
-        date_.year = number;
+        year_ = number;
         break;
       case 'y':
-        date_.year = number + (number <= 68 ? 2000 : 1900);
+        year_ = number + (number <= 68 ? 2000 : 1900);
         break;
       case 'm':
-        date_.month = number;
+        month_ = number;
         break;
       case 'b':
       case 'B':
-        date_.month = number + 1;
+        month_ = number + 1;
         break;
       case 'd':
-        date_.day = number;
+        day_ = number;
         break;
       case 'H':
       case 'I':
@@ -276,14 +278,16 @@ class FormatMatcher {
   }
 
   [[nodiscard]] std::optional<int64_t> Day() const {
-    if ((iso_year_ || iso_week_) && (!iso_year_ || !iso_week_ || !weekday_ || day_in_year_)) {
-      Fail("strptime needs %G, %V and a weekday together, and without %j");
+    const bool by_iso_week = iso_year_ && !year_;
+    if (by_iso_week ? !iso_week_ || !weekday_ || day_in_year_ : iso_week_ && !week_) {
+      Fail("strptime needs %G, %V and a weekday together, and without %Y or %j");
     }
-    const bool by_week = weekday_ && week_;
-    if (!day_in_year_ && !by_week) {
-      return iso_year_ ? DayOfWeekDate({*iso_year_, *iso_week_, *weekday_ + 1}) : DayOf(date_);
+    const int64_t year = year_.value_or(1900);
+    if (!day_in_year_ && (!weekday_ || !week_)) {
+      return by_iso_week ? DayOfWeekDate({*iso_year_, *iso_week_, *weekday_ + 1})
+                         : DayOf({year, month_, day_});
     }
-    const std::optional<int64_t> first = DayOf({date_.year, 1, 1});
+    const std::optional<int64_t> first = DayOf({year, 1, 1});
     if (!first) return std::nullopt;
     if (day_in_year_) return *first + *day_in_year_;
     // Week 0 has the days before the first whole week. If there are none, it is that week.
@@ -293,13 +297,14 @@ class FormatMatcher {
   }
 
   Context& context_;
-  CivilDate date_{1900, 1, 1};
+  int64_t month_ = 1;
+  int64_t day_ = 1;
   TimeOfDay time_;
   bool on_twelve_hour_clock_ = false;
   bool afternoon_ = false;
   bool complete_ = false;
   int64_t week_start_ = 0;
-  std::optional<int64_t> day_in_year_, week_, weekday_, iso_year_, iso_week_, offset_;
+  std::optional<int64_t> year_, day_in_year_, week_, weekday_, iso_year_, iso_week_, offset_;
   std::string_view zone_name_;
 };
 

@@ -58,7 +58,7 @@ void WriteOffset(const Zone* zone, std::string_view colon, TextBuilder& out) {
 }
 
 void WriteIso(Value value, std::string_view separator, TimeSpec spec, TextBuilder& out) {
-  const Moment& moment = value.box<Moment>();
+  const auto& moment = value.box<Moment>();
   if (!value.is(kTime)) WriteDate(moment.date(), out);
   if (value.is(kDate)) return;
   if (value.is(kDateTime)) out << separator;
@@ -103,7 +103,7 @@ void WriteZoneRepr(const Zone& zone, TextBuilder& out) {
 }
 
 void WriteMomentRepr(Value value, TextBuilder& out) {
-  const Moment& moment = value.box<Moment>();
+  const auto& moment = value.box<Moment>();
   const CivilDate date = moment.date();
   const TimeOfDay time = moment.time();
   const std::array fields = {date.year,   date.month,  date.day,        time.hour,

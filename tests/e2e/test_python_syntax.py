@@ -24,8 +24,7 @@ RECORD = json.dumps(
     }
 )
 
-LIKE_CPYTHON = (
-    r"""
+LIKE_CPYTHON = r"""
 [0, 00, 1_000, 0x_fF, 0o17, 0B101, 9223372036854775808, -9223372036854775808, 0xffffffffffffffffff]
 [1., .5, 1e3, 1_0.0_1E-2, 09.5, 1e999, 1e-999, 0e0, 1..real]
 ['a' "b" '''c'd''', u'x', R'\d\'', 'a\tb\x41\101\0\u00e9\U0001F6A2\N{BULLET}\\', '', "'"]
@@ -63,17 +62,22 @@ n, s,
 [min(nums), max(n, 9, 1), min([], default=n), max(words, key=len), min(s, w, key=len), max(*nums)]
 [any(nums), any([]), all([n, zero]), all(''), sum(nums), sum([price, n]), sum([[1], [n]], [])]
 [list(enumerate(words, 1)), list(zip(nums, s, o)), list(zip()), list(reversed(w))]
-[list(range(n)), list(range(n, 0, -3)), list(range(n, 0)), list(range(-2 ** 63, 2 ** 63 - 1, 2 ** 62))]
-[list(zip(*pairs)), datetime.date(*[2031, n], 2), s.replace(*'ar'), str.upper(s), str.join('-', words)]
-[isinstance(n, int), isinstance(s, (list, (str,))), isinstance(o, list | tuple), isinstance(True, int)]
+[list(range(n)), list(range(n, 0, -3)), list(range(n, 0))]
+list(range(-2 ** 63, 2 ** 63 - 1, 2 ** 62))
+[list(zip(*pairs)), datetime.date(*[2031, n], 2), s.replace(*'ar'), str.upper(s)]
+str.join('-', words)
+[isinstance(n, int), isinstance(s, (list, (str,))), isinstance(o, list | tuple)]
+isinstance(True, int)
 [nums.count(1), nums.index(1), nums.index(1, -2), tuple(nums).index(2, 0, 9), nums.copy()]
 [list(nums).pop(), list(nums).pop(0), list(nums).append(1), list(nums).sort(key=abs), [1].remove(1)]
-[list(o.keys()), list(o.values()), list(o.items()), o.get('x', 1), dict(o).popitem(), {}.update(a=1)]
+[list(o.keys()), list(o.values()), list(o.items()), o.get('x', 1), dict(o).popitem()]
+{}.update(a=1)
 [dict(o).pop('year'), o.pop('x', 1), o.setdefault('year', 1), o.fromkeys('a'), scores['k19']]
 [sorted(set(nums).union([9], [n])), sorted(set(nums).intersection([1, 2], [2])), {n}.pop()]
 [sorted(set(nums).difference([1])), sorted(set(nums).symmetric_difference([1, 9])), {1}.add(n)]
 [{1}.issubset(nums), {1}.issuperset(nums), {n}.isdisjoint(nums), {1} in {n}]
-[n in list(range(50)), price in list(range(50)), nums in [*range(50), [3, 1, 2, 1]], 7.0 in {*range(n + 9)}]
+[n in list(range(50)), price in list(range(50)), nums in [*range(50), [3, 1, 2, 1]]]
+7.0 in {*range(n + 9)}
 datetime.datetime.strftime(datetime.datetime(2031, n, 1, tzinfo=datetime.timezone.utc), '%m %Z')
 [datetime.timedelta.max.days, datetime.date.min.year, json.dumps(nums)]
 gone
@@ -114,13 +118,13 @@ o.pop('x')
 datetime.date(*nums[:2])
 1 / 0
 """.strip().splitlines()
-    + [
-        "\n# why\n(n +  # one\n  1)  # end\n\n",
-        "n + \\\n 1",
-        "'a\\\nb' '''c\r\nd'''",
-        "n\t+\f1 ",
-    ]
-)
+
+LIKE_CPYTHON += [
+    "\n# why\n(n +  # one\n  1)  # end\n\n",
+    "n + \\\n 1",
+    "'a\\\nb' '''c\r\nd'''",
+    "n\t+\f1 ",
+]
 
 DIFFERENT = {
     "[o.to.city, o.year, o.items, record.n, _.o.year]": '["Oslo", 2031, [1], 7, 2031]',

@@ -134,7 +134,11 @@ class Predicates : public testing::Test {
     std::iota(rows.rbegin(), rows.rend(), 0);
     std::array<Verdict, kRows> verdicts{};
     scratch_.Reset();
-    predicate->Test(columns, rows, verdicts, scratch_);
+    std::vector<uint32_t> misfits;
+    predicate->Test(
+        columns, rows, verdicts, scratch_,
+        [&](uint32_t position, uint32_t, const Error&) { misfits.push_back(position); });
+    for (const uint32_t position : misfits) verdicts.at(position) = kUnknown;
     for (size_t i = 0; i < kRows; ++i) {
       if (verdicts[i] == kUnknown) continue;
       std::string row;

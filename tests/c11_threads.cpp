@@ -1,13 +1,17 @@
-// Only for builds with a sanitizer. librdkafka uses C11 threads, which glibc starts
-// and locks without the pthread functions that sanitizers watch. These take their place. In glibc,
-// each C11 type has the layout of its pthread twin.
+// Only for builds with a sanitizer, whose gaps it fills.
+//
+// librdkafka uses C11 threads, which glibc starts and locks without the pthread functions that
+// sanitizers watch. These take their place. In glibc, each C11 type has the layout of its pthread
+// twin.
 
 #include <pthread.h>
 #include <threads.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdint>
 #include <memory>
+#include <thread>
 #include <tuple>
 
 namespace {
@@ -80,3 +84,31 @@ int cnd_timedwait(cnd_t* condition, mtx_t* mutex, const timespec* deadline) {
 
 }  // extern "C"
 // NOLINTEND(*-identifier-naming, *-inconsistent-declaration-parameter-name)
+
+#ifdef __SANITIZE_THREAD__
+namespace {
+
+// ThreadSanitizer puts off the handler of a signal from outside, and now and then never runs it.
+// It runs that of a thread's own signal at once, so one thread takes them and raises them anew.
+[[noreturn]] void RelaySignals(sigset_t signals) {
+  for (int signal = 0;;) {
+    if (::sigwait(&signals, &signal) != 0) continue;
+    sigset_t one;
+    ::sigemptyset(&one);
+    ::sigaddset(&one, signal);
+    ::pthread_sigmask(SIG_UNBLOCK, &one, nullptr);
+    std::raise(signal);
+    ::pthread_sigmask(SIG_BLOCK, &one, nullptr);
+  }
+}
+
+[[gnu::constructor]] void StartRelay() {
+  sigset_t signals;
+  ::sigemptyset(&signals);
+  for (const int signal : {SIGTERM, SIGINT}) ::sigaddset(&signals, signal);
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::thread(RelaySignals, signals).detach();
+}
+
+}  // namespace
+#endif

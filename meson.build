@@ -50,12 +50,16 @@ subdir('src')
 # Goes into a sanitized program itself, so that its symbols take the place of glibc's.
 c11_threads = static_library('c11_threads', 'tests/c11_threads.cpp', build_by_default: false)
 
+sanitized = get_option('b_sanitize') != 'none'
+
 program = executable(
   'tailrace',
   cli_sources,
   cpp_args: '-DTAILRACE_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [tailrace, cli11, spdlog],
-  link_whole: get_option('b_sanitize') == 'none' ? [] : c11_threads,
+  link_whole: sanitized ? c11_threads : [],
+  # Relocating the sanitizers' tables would take a third of each short run.
+  link_args: sanitized ? ['-no-pie'] : [],
   link_depends: [modules['kafka'], modules['kinesis'], modules['postgres']],
   build_rpath: module_build_folder,
   install_rpath: '$ORIGIN/..' / module_folder,

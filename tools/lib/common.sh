@@ -67,6 +67,7 @@ declare -A packages=(
     clang-19 has_command clang++-19
     libclang-rt-19-dev has_libfuzzer"
   [lint]="
+    clang-22 has_command clang++-22
     clang-format-19 has_command clang-format-19
     clang-tidy-22 has_command clang-tidy-22
     git has_command git
@@ -163,6 +164,17 @@ compile() (
   shift
   lock "$dir"
   [[ $(ninja -C "$dir" -n "$@" 2>&1) == *'no work to do'* ]] || ninja -C "$dir" -j "$jobs" "$@"
+) </dev/null >&2
+
+# precompile DIR OUTPUT COMPILER [FLAG...]: precompiled.h, with the flags that all files in DIR share.
+# They are those of a file that depends on no library.
+precompile() (
+  local flags
+  cd "$1"
+  flags=$(ninja -t commands libc11_threads.a.p/tests_c11_threads.cpp.o)
+  flags=${flags%% -MD *}
+  rm -f "$2"
+  eval "${*:3:1} -I${flags#* -I}" '"${@:4}" -x c++-header "$root/tools/lib/precompiled.h" -o "$2"'
 ) </dev/null >&2
 
 # make_venv DIR REQUIREMENTS: a virtual environment that holds exactly those pinned packages.

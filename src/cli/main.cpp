@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
@@ -32,17 +33,23 @@ class DrainOnSignal {
     target = &pipeline;
     struct sigaction action = {};
     action.sa_handler = [](int /*signal*/) {
+      ++handlers;
       if (Pipeline* running = target.load()) running->Stop();
+      --handlers;
     };
     action.sa_flags = SA_RESETHAND;
     for (const int signal : {SIGTERM, SIGINT}) ::sigaction(signal, &action, nullptr);
   }
   DrainOnSignal(const DrainOnSignal&) = delete;
   DrainOnSignal& operator=(const DrainOnSignal&) = delete;
-  ~DrainOnSignal() { target = nullptr; }
+  ~DrainOnSignal() {
+    target = nullptr;
+    while (handlers > 0) ::sched_yield();  // One on another thread may still use the pipeline.
+  }
 
  private:
   static inline std::atomic<Pipeline*> target = nullptr;
+  static inline std::atomic<int> handlers = 0;
 };
 
 // Turns what `command` throws into a message and a status.

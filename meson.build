@@ -19,8 +19,10 @@ crypto = dependency('libcrypto', include_type: 'system')
 curl = dependency('libcurl', include_type: 'system')
 dl = dependency('dl')
 fmt = dependency('fmt', include_type: 'system')
+gmp = dependency('gmp', include_type: 'system')
 highway = dependency('libhwy', include_type: 'system')
 httplib = dependency('cpp-httplib', include_type: 'system')
+icu = [dependency('icu-i18n', include_type: 'system'), dependency('icu-uc', include_type: 'system')]
 libpq = dependency('libpq', include_type: 'system')
 prometheus = dependency('prometheus-cpp-core', include_type: 'system')
 rdkafka = dependency('rdkafka', include_type: 'system')
@@ -65,6 +67,15 @@ program = executable(
   install_rpath: '$ORIGIN/..' / module_folder,
   install: true,
 )
+
+# Under this name, the program is `tailrace map`.
+custom_target(
+  output: 'tailrace-map',
+  command: ['ln', '-sf', program.name(), '@OUTPUT@'],
+  depends: program,
+  build_by_default: true,
+)
+install_symlink('tailrace-map', pointing_to: program.name(), install_dir: get_option('bindir'))
 
 if get_option('tests')
   subdir('tests')

@@ -169,6 +169,38 @@ Progress Escape(std::string_view text, char* out) {
   return {at, out};
 }
 
+// Each bit becomes the parity of those up to it.
+HWY_INLINE uint64_t RunningParity(uint64_t bits) {
+  for (size_t shift = 1; shift < kBlock; shift *= 2) bits ^= bits << shift;
+  return bits;
+}
+
+Progress DropBlanks(std::string_view text, bool in_string, char* out) {
+  uint64_t inside = in_string ? ~uint64_t{0} : 0;
+  uint64_t open = 0;
+  for (size_t at = 0;; at += kBlock) {
+    const char* block = text.data() + at;
+    const uint64_t starts = EscapeStarts(BitsOf(block, '\\') & ~open);
+    inside ^= RunningParity(BitsOf(block, '"') & ~(starts << 1 | open));
+    const uint64_t blanks =
+        (BitsOf(block, ' ') | (Controls(block) & ~BitsOf(block, '\n'))) & ~inside;
+    const uint64_t stops =
+        BitsOf(block, 0x80, 0x80) | BitsOf(block, 0x7f) | ~FirstBits(text.size() - at);
+    if (HWY_UNLIKELY(stops != 0)) {
+      const size_t size = std::countr_zero(stops);
+      return {block + size, Drop(block, blanks, size, out)};
+    }
+    if (blanks == 0) {
+      std::memcpy(out, block, kBlock);
+      out += kBlock;
+    } else {
+      out = Drop(block, blanks, kBlock, out);
+    }
+    inside = -(inside >> (kBlock - 1));
+    open = starts >> (kBlock - 1);
+  }
+}
+
 // Copies the cell as it is, and returns whether it may stay so.
 HWY_INLINE bool CopyPlain(std::string_view cell, char separator, char* out) {
   const hn::CappedTag<uint8_t, 32> d;
@@ -209,6 +241,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tailrace::kernels {
 
+HWY_EXPORT(DropBlanks);
 HWY_EXPORT(Escape);
 HWY_EXPORT(Unescape);
 HWY_EXPORT(WriteRecord);
@@ -219,6 +252,10 @@ Progress UnescapeQuotes(std::string_view text, char* out) {
 
 Progress EscapeQuotes(std::string_view text, char* out) {
   return HWY_DYNAMIC_DISPATCH(Escape)(text, out);
+}
+
+Progress DropJsonBlanks(std::string_view text, bool in_string, char* out) {
+  return HWY_DYNAMIC_DISPATCH(DropBlanks)(text, in_string, out);
 }
 
 char* WriteCsvRecord(std::span<const std::string_view> cells, char separator, char* out) {

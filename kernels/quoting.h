@@ -20,6 +20,10 @@ struct Progress {
 // and at 0xed, which may start half a surrogate pair. Only `out` is padded, after twice the size.
 [[nodiscard]] Progress EscapeQuotes(std::string_view text, char* out);
 
+// Copies lines of valid JSON without the blanks outside strings. Stops at a byte above `~`, after
+// which the rest starts `in_string`. Both are padded, and `out` has room for the text.
+[[nodiscard]] Progress DropJsonBlanks(std::string_view text, bool in_string, char* out);
+
 // Writes one record of RFC 4180 with its line feed, and returns its end. A cell with no data is
 // NULL, and the others are padded. There is at least one. `out` is padded, after twice their size
 // and three bytes for each.

@@ -1,4 +1,4 @@
-"""Times tailrace beside simdjson, DuckDB and pg_recvlogical, and prints a Markdown table."""
+"""Times tailrace beside simdjson, DuckDB, Meltano's mapper and pg_recvlogical, as a table."""
 
 import argparse
 import os
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from compare import duckdb_job, formats, machine
+from compare import duckdb_job, formats, machine, mapper
 from compare.figures import HEADINGS, ROWS, Figure, Medians
 from compare.process import BenchError
 from compare.trials import CORES, Readings, Trial
@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tools/bench",
         description=__doc__,
-        epilog="The feeds go in TMPDIR, and take 6.3 kB an event. Those of `formats` and "
+        epilog="The feeds go in TMPDIR, and take 6.9 kB an event. Those of `formats` and "
         f"`conversions` have at most {formats.MOST_EVENTS:,} events, and then take 1.5 GB more.",
     )
     add = parser.add_argument
@@ -71,6 +71,8 @@ def main() -> None:
         )
         if "duckdb" in arguments.rows:
             duckdb_job.check_agreement(workspace)
+        if "map" in arguments.rows:
+            mapper.check_agreement(workspace)
         medians = measure(figures, workspace, arguments.repeats)
 
     for cells in (HEADINGS, ["---"] * len(HEADINGS), *(f.cells(medians) for f in figures)):
@@ -80,7 +82,8 @@ def main() -> None:
         events += f" ({formats.MOST_EVENTS:,} for formats and conversions)"
     print(
         f"\nMedians of {arguments.repeats} runs on {events}, "
-        f"seed {arguments.seed}. DuckDB {duckdb_job.VERSION}. {machine.describe()}."
+        f"seed {arguments.seed}. DuckDB {duckdb_job.VERSION}, {mapper.NAME} {mapper.VERSION}. "
+        f"{machine.describe()}."
     )
 
 

@@ -3,7 +3,6 @@
 import json
 import os
 import time
-from itertools import zip_longest
 from pathlib import Path
 
 import duckdb
@@ -45,8 +44,4 @@ def check_agreement(workspace: Workspace) -> None:
     transform(feed, output, threads=1)
     theirs = _changes(output.read_bytes())
     ours = _changes(process.run(workspace.tailrace(REFERENCE, feed, "-")).stdout)
-    for line, (our, their) in enumerate(zip_longest(ours, theirs), start=1):
-        if our != their:
-            raise process.BenchError(
-                f"output line {line} differs\ntailrace: {our}\nDuckDB:   {their}"
-            )
+    process.check_same(ours, theirs, "DuckDB")

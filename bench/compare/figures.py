@@ -10,6 +10,7 @@ from compare.trials import (
     Hmac,
     Idle,
     Latency,
+    Mapper,
     Memory,
     Readings,
     Replication,
@@ -152,6 +153,15 @@ ROWS: dict[str, list[Figure]] = {
     "formats": [_slowest_step(feed) for feed in formats.FEEDS],
     "conversions": [_conversion(*pair) for pair in formats.CONVERSIONS],
     "duckdb": [_against_duckdb("one core", 1), _against_duckdb("two cores", 2)],
+    "map": [
+        Ratio(
+            "`tailrace map`, CPU time against meltano-map-transform, one core",
+            (Mapper(ours=True), "cpu"),
+            (Mapper(ours=False), "cpu"),
+            must_reach=30,
+            goal=100,
+        )
+    ],
     "workers": [
         Ratio(
             "Two workers against one, wall time",

@@ -40,6 +40,7 @@ FEEDS = {
     "maxwell": Feed("Maxwell", {"format": "maxwell"}, {"key": ["id"]}),
     "canal": Feed("Canal", {"format": "canal"}),
     "changeitem": Feed("`changeitem`", {"format": "changeitem"}, {"old_rows": "full"}),
+    "singer": Feed("Singer", {"format": "singer"}),
     "json": Feed("Plain JSON", {"format": "json", "table": "public.orders"}),
     "csv": Feed(
         "CSV", {"format": "csv", "table": "public.orders"}, {"types": {"amount": "decimal"}}, "json"

@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 
 Command = Sequence[str | Path]
@@ -31,18 +32,24 @@ def check(command: Command, status: int, errors: bytes) -> None:
         raise BenchError(f"exit status {status} from {words}\n{errors.decode(errors='replace')}")
 
 
+def check_same(ours: Sequence[object], theirs: Sequence[object], peer: str) -> None:
+    for line, (our, their) in enumerate(zip_longest(ours, theirs), start=1):
+        if our != their:
+            raise BenchError(f"output line {line} differs\ntailrace: {our}\n{peer}: {their}")
+
+
 def run(command: Command) -> subprocess.CompletedProcess[bytes]:
     result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     check(command, result.returncode, result.stderr)
     return result
 
 
-def timed(command: Command) -> dict[str, float]:
+def timed(
+    command: Command, stdin: int = subprocess.DEVNULL, stdout: int = subprocess.DEVNULL
+) -> dict[str, float]:
     """Seconds of CPU time, user and system on all threads, and of wall time."""
     start = time.perf_counter()
-    with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as process:
+    with subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=subprocess.PIPE) as process:
         assert process.stderr
         errors = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -50,6 +57,18 @@ def timed(command: Command) -> dict[str, float]:
         process.returncode = os.waitstatus_to_exitcode(status)
     check(command, process.returncode, errors)
     return {"cpu": usage.ru_utime + usage.ru_stime, "wall": wall}
+
+
+def timed_in_pipes(command: Command, feed: Path, cpus: Sequence[int]) -> dict[str, float]:
+    """Times the middle of `cat feed | command | cat`. Only it is pinned."""
+    pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+    with (
+        subprocess.Popen(["cat", feed], stdout=pipe) as writer,
+        subprocess.Popen(["cat"], stdin=pipe, stdout=nowhere) as reader,
+        pinned(cpus),
+    ):
+        assert writer.stdout and reader.stdin
+        return timed(command, writer.stdout.fileno(), reader.stdin.fileno())
 
 
 def peak_resident_bytes(command: Command) -> int:

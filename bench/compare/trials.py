@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from compare import duckdb_job, machine, pipes, postgres, process
+from compare import duckdb_job, machine, mapper, pipes, postgres, process
 from compare.workspace import REFERENCE, Job, Workspace
 
 Readings = dict[str, float]
@@ -50,6 +50,17 @@ class DuckDb:
         feed = workspace.feed(REFERENCE)
         with process.pinned(CORES[: self.threads]):
             return {"wall": duckdb_job.transform(feed, Path(os.devnull), self.threads)}
+
+
+@dataclass(frozen=True)
+class Mapper:
+    """Between two pipes, as Meltano runs it."""
+
+    ours: bool
+
+    def __call__(self, workspace: Workspace) -> Readings:
+        command = mapper.command(workspace, self.ours)
+        return process.timed_in_pipes(command, workspace.feed(mapper.JOB), CORES[:1])
 
 
 @dataclass(frozen=True)

@@ -230,6 +230,39 @@ void WriteJson(const Transaction& transaction, std::string& out) {
   }
 }
 
+std::string SingerSchema(const Column& column) {
+  const std::string_view type = column.type.data_transfer;
+  if (type.starts_with("int")) return R"({"type": ["integer", "null"]})";
+  if (type == "double") return R"({"type": ["number", "null"]})";
+  return type == "utf8" ? R"({"type": ["string", "null"]})"
+                        : R"({"type": ["string", "null"], "format": "date-time"})";
+}
+
+// With Python's default spacing, which taps on singer-python have.
+void WriteSinger(const Transaction& transaction, std::string& out) {
+  constexpr uint64_t kTransactionsPerState = 250;
+  const Table& table = *transaction.table;
+  if (transaction.number == 1) {
+    const auto property = [](const Column& c) { return Quoted(c.name) + ": " + SingerSchema(c); };
+    out +=
+        fmt::format(R"({{"type": "SCHEMA", "stream": "public-{}", "schema": {{"type": "object", )"
+                    "\"properties\": {{{}}}}}, \"key_properties\": [\"id\"]}}\n",
+                    table.name, Joined(table.columns, property, ", "));
+  }
+  for (const auto& [change, position] : transaction.events) {
+    out += fmt::format(
+        R"({{"type": "RECORD", "stream": "public-{}", "record": {{{}}}, "version": 1735689600000, )"
+        "\"time_extracted\": {}}}\n",
+        table.name, Members(Image(transaction, change.row(), Rfc3339Value), ": ", ", "),
+        Rfc3339Value(Kind::kTimestamp, std::to_string(position.time_us)));
+  }
+  if (transaction.number % kTransactionsPerState == 0) {
+    out += fmt::format(R"({{"type": "STATE", "value": {{"bookmarks": {{"public-{}": )"
+                       "{{\"lsn\": {}}}}}}}}}\n",
+                       table.name, transaction.events.back().position.lsn);
+  }
+}
+
 std::string CsvCell(const Cell& cell) {
   const std::string& json = cell.json;
   if (!json.starts_with('"')) return json == "null" ? "" : json;
@@ -300,6 +333,7 @@ const std::map<std::string, TransactionWriter>& Formats() {
       {"maxwell", WriteMaxwell},
       {"mongodb", WriteMongoDb},
       {"record", WriteFramed<Record>},
+      {"singer", WriteSinger},
       {"wal2json1", WriteWal2json1},
       {"wal2json2", WriteWal2json2},
   };

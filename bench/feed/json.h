@@ -9,11 +9,11 @@
 namespace tailrace::bench {
 
 // What `write` makes of each item, with commas between.
-std::string Joined(const auto& items, const auto& write) {
+std::string Joined(const auto& items, const auto& write, std::string_view comma = ",") {
   std::string out;
   std::string_view separator;
   for (const auto& item : items) {
-    out += std::exchange(separator, ",");
+    out += std::exchange(separator, comma);
     out += write(item);
   }
   return out;
@@ -29,10 +29,12 @@ inline std::string Quoted(std::string_view text) {
   return out + '"';
 }
 
-inline std::string Members(const Cells& cells, std::string_view colon = ":") {
-  return Joined(cells, [&](const Cell& cell) {
-    return Quoted(cell.column->name).append(colon).append(cell.json);
-  });
+inline std::string Members(const Cells& cells, std::string_view colon = ":",
+                           std::string_view comma = ",") {
+  return Joined(
+      cells,
+      [&](const Cell& cell) { return Quoted(cell.column->name).append(colon).append(cell.json); },
+      comma);
 }
 
 inline std::string Object(const Cells& cells) { return '{' + Members(cells) + '}'; }

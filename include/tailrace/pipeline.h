@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tailrace/error.h"
+#include "tailrace/mapper.h"
 #include "tailrace/report.h"
 
 namespace tailrace {
@@ -39,6 +40,8 @@ class Pipeline {
  public:
   // Throws ConfigError with every mistake in the file.
   explicit Pipeline(const std::filesystem::path& file);
+  // A Singer mapper, from standard input to standard output. Throws likewise.
+  explicit Pipeline(const MapperConfig& config);
   ~Pipeline();
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
@@ -62,6 +65,8 @@ class Pipeline {
 
   // The reference page of all options, in Markdown.
   [[nodiscard]] static std::string Reference();
+  // That of the expressions' functions.
+  [[nodiscard]] static std::string FunctionReference();
 
  private:
   struct State;

@@ -8,7 +8,7 @@
 namespace tailrace {
 
 enum class LogLevel : uint8_t { kInfo, kWarning, kError };
-enum class LogFormat : uint8_t { kText, kJson };
+enum class LogFormat : uint8_t { kText, kJson, kSingerSdk };
 
 struct Progress {
   uint64_t events_in = 0;
@@ -51,6 +51,7 @@ struct ColumnReport {
   std::vector<std::string> effects;  // In the order of the steps; empty if it is only copied.
   bool key = false;
   bool dropped = false;
+  bool added = false;  // By a step.
 };
 
 // The plan for one table under one schema.

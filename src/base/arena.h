@@ -45,6 +45,15 @@ class Arena {
     return {copy, text.size()};
   }
 
+  // As Reset, but nearly free while all fits in one block.
+  void Rewind() {
+    if (used_blocks_ == 1 && blocks_.front().capacity() <= kLargestKept) {
+      next_ = end_ - blocks_.front().capacity();
+    } else if (used_blocks_ != 0) {
+      Reset();
+    }
+  }
+
   void Reset() {
     // A rare huge value must not keep its memory for the rest of the run.
     std::erase_if(blocks_, [](const Buffer& block) { return block.capacity() > kLargestKept; });

@@ -5,11 +5,22 @@
 
 #include <array>
 #include <cstdio>
+#include <cstdlib>
+#include <fstream>
 
+#include "base/names.h"
 #include "cli/render.h"
 #include "json/strings.h"
 
 namespace tailrace::cli {
+namespace {
+
+std::string_view Variable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): never set.
+  return value != nullptr ? value : "";
+}
+
+}  // namespace
 
 void Tell(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
@@ -17,20 +28,22 @@ Log::Log(LogFormat format)
     : format_(format),
       logger_(std::make_shared<spdlog::logger>("tailrace",
                                                std::make_shared<spdlog::sinks::stderr_sink_mt>())) {
-  logger_->set_pattern(format == LogFormat::kJson
-                           ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%v})"
-                           : "%Y-%m-%dT%H:%M:%S.%eZ %l: %v",
-                       spdlog::pattern_time_type::utc);
+  constexpr std::array kPatterns = {
+      "%Y-%m-%dT%H:%M:%S.%eZ %l: %v",
+      R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%v})",
+      R"({"level":"%l","pid":%P,"logger_name":"%n","ts":%E.%f,"thread_name":"%t",)"
+      R"("app_name":"%n","message":%v})"};
+  logger_->set_pattern(kPatterns.at(static_cast<size_t>(format)), spdlog::pattern_time_type::utc);
 }
 
 void Log::Write(LogLevel level, std::string_view text) const {
   constexpr std::array kSeverities = {spdlog::level::info, spdlog::level::warn, spdlog::level::err};
   logger_->log(kSeverities.at(static_cast<size_t>(level)), "{}",
-               format_ == LogFormat::kJson ? json::Quote(text) : std::string(text));
+               format_ == LogFormat::kText ? std::string(text) : json::Quote(text));
 }
 
 void Log::End(std::string_view error, std::string_view prefix) const {
-  if (format_ == LogFormat::kJson) {
+  if (format_ != LogFormat::kText) {
     Write(LogLevel::kError, error);
   } else {
     Tell(fmt::format("{}{}\n", prefix, error));
@@ -47,6 +60,19 @@ void Log::End(const Summary& summary) const {
   logger_->info(R"({},"events_in":{},"events_out":{},"dead_letters":{},"seconds":{:.3f})",
                 json::Quote(std::string_view(text).substr(0, text.size() - 1)), totals.events_in,
                 totals.events_out, summary.dead_letters, totals.seconds);
+}
+
+SingerLogging::SingerLogging() {
+  std::string_view level = Variable("MELTANO_MAP_TRANSFORMER_LOGLEVEL");
+  if (level.empty()) level = Variable("LOGLEVEL");
+  const auto is = [&](std::string_view name) { return EqualIgnoringCase(level, name); };
+  if (is("warning") || is("warn")) least = LogLevel::kWarning;
+  if (is("error") || is("critical") || is("fatal")) least = LogLevel::kError;
+
+  std::ifstream config{std::string(Variable("SINGER_SDK_LOG_CONFIG"))};
+  for (std::string line; std::getline(config, line);) {
+    if (line.find("StructuredFormatter") != std::string::npos) format = LogFormat::kSingerSdk;
+  }
 }
 
 }  // namespace tailrace::cli

@@ -27,6 +27,14 @@ class Log {
   std::shared_ptr<spdlog::logger> logger_;
 };
 
+// What the environment asks of a Singer plugin's log.
+struct SingerLogging {
+  SingerLogging();
+
+  LogLevel least = LogLevel::kInfo;
+  LogFormat format = LogFormat::kText;
+};
+
 // Nothing can be done about a failure to write to standard error.
 void Tell(std::string_view text);
 

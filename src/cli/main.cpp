@@ -20,6 +20,8 @@ namespace {
 
 enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kMistake = 2 };
 
+constexpr const char* kMapperName = "tailrace-map";
+
 void Print(const std::string& text) {
   if (std::fputs(text.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
     Fail("cannot write to standard output: {}", SystemCause());
@@ -34,6 +36,7 @@ class DrainOnSignal {
     struct sigaction action = {};
     action.sa_handler = [](int /*signal*/) {
       ++handlers;
+      signalled = true;
       if (Pipeline* running = target.load()) running->Stop();
       --handlers;
     };
@@ -47,7 +50,10 @@ class DrainOnSignal {
     while (handlers > 0) ::sched_yield();  // One on another thread may still use the pipeline.
   }
 
+  [[nodiscard]] static bool drained() { return signalled; }
+
  private:
+  static inline std::atomic<bool> signalled = false;
   static inline std::atomic<Pipeline*> target = nullptr;
   static inline std::atomic<int> handlers = 0;
 };
@@ -113,7 +119,91 @@ ExitStatus Check(const std::string& file, const std::vector<std::string>& sample
   return kDone;
 }
 
+// Its arguments and statuses are those of meltano-map-transform.
+class MapCommand {
+ public:
+  static constexpr const char* kHelp = "Apply Meltano's stream maps to Singer messages";
+
+  explicit MapCommand(CLI::App& app) {
+    app.set_version_flag("--version", "tailrace-map " TAILRACE_VERSION);
+    app.add_option("--config", configs_,
+                   "A JSON file of settings, or ENV for the environment; may be repeated")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
+    app.add_option("--input", input_, "Read this file instead of standard input")
+        ->type_name("FILE")
+        ->take_last()
+        ->check((CLI::ExistingFile | CLI::IsMember({"-"})).description(""));
+    app.add_flag("--about", about_, "Describe the mapper and its settings");
+    app.add_option("--format", format_, "The form of --about")
+        ->type_name("")
+        ->transform(CLI::IsMember({"json", "markdown"}, CLI::ignore_case));
+  }
+
+  [[nodiscard]] ExitStatus Run() const {
+    if (about_) {
+      const AboutFormat named = format_ == "json" ? AboutFormat::kJson : AboutFormat::kMarkdown;
+      Print(AboutMapper(format_.empty() ? AboutFormat::kText : named, TAILRACE_VERSION));
+      return kDone;
+    }
+    const SingerLogging logging;
+    const Log log(logging.format);
+    return Reporting(log, [&] { return Map(log, logging.least); }) == kDone ? kDone : kFailed;
+  }
+
+ private:
+  [[nodiscard]] ExitStatus Map(const Log& log, LogLevel least) const {
+    MapperConfig config{{configs_.begin(), configs_.end()}};
+    config.environment = std::erase(config.files, "ENV") > 0;
+    Pipeline pipeline(config);
+    const DrainOnSignal drain(pipeline);
+    RunOptions options;
+    if (input_ != "-") options.inputs = {input_};
+    options.on_log = [&](LogLevel level, std::string_view text) {
+      if (level >= least) log.Write(level, text);
+    };
+    Summary summary = pipeline.Run(options);
+    // Whoever reads the output must not take it for the whole stream.
+    if (!summary.error && DrainOnSignal::drained()) summary.error = "a signal stopped the run";
+    if (summary.error) {
+      log.End(*summary.error, "error: ");
+      return kFailed;
+    }
+    for (const std::string& rule : summary.unmatched_rules)
+      options.on_log(LogLevel::kWarning, rule);
+    options.on_log(LogLevel::kInfo, Headline(summary));
+    return kDone;
+  }
+
+  std::vector<std::string> configs_;
+  std::string input_ = "-";
+  bool about_ = false;
+  std::string format_;
+};
+
+// The status to end with, if the arguments are wrong or only ask for help or the version.
+std::optional<ExitStatus> Parse(CLI::App& app, int argc, char** argv) {
+  try {
+    app.parse(argc, argv);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    if (argc == 1) Tell(app.help());
+    return argc > 1 && app.exit(error) == 0 ? kDone : kMistake;
+  }
+}
+
+// Meltano gives a plugin no arguments but its own, so the program's name has to choose.
+ExitStatus MapperMain(int argc, char** argv) {
+  CLI::App app(MapCommand::kHelp, kMapperName);
+  MapCommand map(app);  // NOLINT(misc-const-correctness): parsing writes to it.
+  if (const std::optional<ExitStatus> status = Parse(app, argc, argv)) return *status;
+  return map.Run();
+}
+
 ExitStatus Main(int argc, char** argv) {
+  if (argc > 0 && std::filesystem::path(argv[0]).filename() == kMapperName) {
+    return MapperMain(argc, argv);
+  }
   CLI::App app(
       "Transforms a change feed: which tables, rows and columns leave a database, in what "
       "form and on which shard.",
@@ -156,19 +246,21 @@ ExitStatus Main(int argc, char** argv) {
       ->type_name("SAMPLE")
       ->allow_extra_args(false);
 
-  app.add_subcommand("reference", "Print the reference page of all options");
+  CLI::App* map = app.add_subcommand("map", MapCommand::kHelp);
+  MapCommand mapper(*map);  // NOLINT(misc-const-correctness): parsing writes to it.
 
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    if (argc == 1) Tell(app.help());
-    return argc > 1 && app.exit(error) == 0 ? kDone : kMistake;
-  }
+  std::string page = "options";
+  app.add_subcommand("reference", "Print the reference page of all options or functions")
+      ->add_option("PAGE", page)
+      ->check(CLI::IsMember({"options", "functions"}));
+
+  if (const std::optional<ExitStatus> status = Parse(app, argc, argv)) return *status;
   std::erase(tables, "");
   if (snapshot->count() > 0) options.snapshot = tables;
   if (run->parsed()) return Run(file, options, quiet);
   if (check->parsed()) return Check(file, options.inputs);
-  Print(Pipeline::Reference());
+  if (map->parsed()) return mapper.Run();
+  Print(page == "options" ? Pipeline::Reference() : Pipeline::FunctionReference());
   return kDone;
 }
 

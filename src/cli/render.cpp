@@ -47,15 +47,20 @@ std::string Bytes(double bytes) {
   return fmt::format("{:.1f} TB", bytes);
 }
 
-std::string Render(const Summary& summary) {
+std::string Headline(const Summary& summary) {
   const Progress& totals = summary.totals;
-  std::string text =
+  const std::string counts =
       fmt::format("{} in, {} out", Counted(totals.events_in, "event"), Count(totals.events_out));
-  if (summary.error) return text + ", before the error\n";
+  if (summary.error) return counts + ", before the error";
   const double seconds = std::max(totals.seconds, 1e-6);
-  text += fmt::format(", in {:.{}f} s ({} events/s, {}/s)\n", seconds, seconds < 1 ? 3 : 1,
-                      Count(static_cast<uint64_t>(static_cast<double>(totals.events_in) / seconds)),
-                      Bytes(static_cast<double>(totals.bytes_in) / seconds));
+  return fmt::format("{}, in {:.{}f} s ({} events/s, {}/s)", counts, seconds, seconds < 1 ? 3 : 1,
+                     Count(static_cast<uint64_t>(static_cast<double>(totals.events_in) / seconds)),
+                     Bytes(static_cast<double>(totals.bytes_in) / seconds));
+}
+
+std::string Render(const Summary& summary) {
+  std::string text = Headline(summary) + '\n';
+  if (summary.error) return text;
   for (const StepSummary& step : summary.steps) text += Render(step);
   if (summary.moves > 0) {
     text += fmt::format("  {} moved a row, and became a delete, an insert or both\n",
@@ -92,9 +97,9 @@ std::string Remarks(const Summary& summary) {
 std::string Render(const TableReport& table) {
   if (!table.output_name) return fmt::format("{}: dropped\n", Printable(table.name));
   const auto kept = std::ranges::count(table.columns, false, &ColumnReport::dropped);
-  std::string text =
-      fmt::format("{} -> {}: {} in, {} out", Printable(table.name), Printable(*table.output_name),
-                  Counted(table.columns.size(), "column"), kept);
+  std::string text = fmt::format(
+      "{} -> {}: {} in, {} out", Printable(table.name), Printable(*table.output_name),
+      Counted(std::ranges::count(table.columns, false, &ColumnReport::added), "column"), kept);
   text += table.shards > 0 ? fmt::format(", {}\n", Counted(table.shards, "shard")) : "\n";
   size_t name_width = 0;
   size_t type_width = 0;

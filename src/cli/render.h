@@ -13,6 +13,8 @@ namespace tailrace::cli {
 [[nodiscard]] std::string Count(uint64_t count);
 [[nodiscard]] std::string Bytes(double bytes);
 
+// The summary's first line, without its end.
+[[nodiscard]] std::string Headline(const Summary& summary);
 [[nodiscard]] std::string Render(const Summary& summary);
 [[nodiscard]] std::string Render(const TableReport& table);
 [[nodiscard]] std::string Warnings(const std::vector<std::string>& warnings);

@@ -168,19 +168,7 @@ std::filesystem::path Document::Resolve(const std::filesystem::path& path) const
 }
 
 std::string Document::ReadFile(const std::filesystem::path& path) {
-  const File file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  const auto fail = [&] { Fail("cannot read {}: {}", path.string(), SystemCause()); };
-  if (!file.is_open()) fail();
-  constexpr size_t kBlock = size_t{16} << 10;
-  std::string text;
-  for (ssize_t count = 1; count > 0;) {
-    const size_t size = text.size();
-    if (size > kLargestFile) Fail("{} is larger than {} MiB", path.string(), kLargestFile >> 20);
-    text.resize(size + kBlock);
-    count = ::read(file.descriptor(), text.data() + size, kBlock);
-    if (count < 0) fail();
-    text.resize(size + count);
-  }
+  std::string text = ReadWholeFile(path);
   files_.push_back(path);
   return text;
 }
@@ -208,6 +196,24 @@ void Document::ThrowMistakes() {
 void Document::Warn(Place place, std::string cause) {
   cause.insert(0, Describe(place) + ": ");
   if (std::ranges::find(warnings_, cause) == warnings_.end()) warnings_.push_back(std::move(cause));
+}
+
+std::string ReadWholeFile(const std::filesystem::path& path) {
+  const File file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const auto fail = [&] { Fail<ConfigError>("cannot read {}: {}", path.string(), SystemCause()); };
+  if (!file.is_open()) fail();
+  constexpr size_t kBlock = size_t{16} << 10;
+  std::string text;
+  for (ssize_t count = 1; count > 0;) {
+    const size_t size = text.size();
+    if (size > kLargestFile)
+      Fail<ConfigError>("{} is larger than {} MiB", path.string(), kLargestFile >> 20);
+    text.resize(size + kBlock);
+    count = ::read(file.descriptor(), text.data() + size, kBlock);
+    if (count < 0) fail();
+    text.resize(size + count);
+  }
+  return text;
 }
 
 json::Node ParseJsonFile(std::string& text) {

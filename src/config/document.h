@@ -130,6 +130,9 @@ class Document {
   std::vector<std::string> warnings_;
 };
 
+// Throws ConfigError if it cannot be read, or is too large for settings.
+[[nodiscard]] std::string ReadWholeFile(const std::filesystem::path& path);
+
 // Validates the JSON of a file, which may have many lines and a byte order mark. It changes `text`
 // to suit the parser, and the result points into it. Throws an Error with the cause.
 [[nodiscard]] json::Node ParseJsonFile(std::string& text);

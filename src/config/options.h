@@ -34,6 +34,7 @@ class Options {
   void Report(std::string_view name, std::string cause) const;
 
   [[nodiscard]] bool empty() const { return options_.empty(); }
+  [[nodiscard]] std::string_view HelpOf(std::string_view name) const { return Named(name).help; }
   [[nodiscard]] std::string MarkdownTable() const;
 
  private:

@@ -62,6 +62,12 @@ Pattern Pattern::Exact(std::string name, Rule::Subject subject, const Node& wher
   return {std::move(name), true, subject, where};
 }
 
+Pattern Pattern::OfRegex(std::string text, const std::string& regex, const Node& where) {
+  Pattern pattern(std::move(text), false, Rule::Subject::kTable, where);
+  pattern.regex_ = Compile(regex, true);
+  return pattern;
+}
+
 bool Pattern::Matches(std::string_view name) const {
   return name == text_ || (regex_ != nullptr && RE2::FullMatch(name, *regex_)) ||
          (path_ != nullptr && !path_->each && name == path_->text);

@@ -22,6 +22,9 @@ class Pattern {
   [[nodiscard]] static Pattern Parse(std::string text, Rule::Subject subject, const Node& where);
   // Matches this one name, whatever characters it holds.
   [[nodiscard]] static Pattern Exact(std::string name, Rule::Subject subject, const Node& where);
+  // Selects tables by what `text` means in some other syntax.
+  [[nodiscard]] static Pattern OfRegex(std::string text, const std::string& regex,
+                                       const Node& where);
 
   [[nodiscard]] bool Matches(std::string_view name) const;
   // A table answers to `schema.table` and to `table`.

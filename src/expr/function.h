@@ -37,8 +37,8 @@ struct Function {
   Varies varies = Varies::kNever;
   // Narrows `result` by the kinds of the arguments.
   Kinds (*infer)(std::span<const Kinds> arguments) = nullptr;
-  // Sees a call that is no method's once it is parsed. It may throw for a constant argument that could never work, or
-  // replace one with a compiled form.
+  // Sees a call that is no method's once it is parsed. It may throw for a constant argument that
+  // could never work, or replace one with a compiled form.
   void (*prepare)(Node& call) = nullptr;
 };
 

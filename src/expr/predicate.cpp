@@ -60,7 +60,7 @@ class Evaluation {
       Join(part, out);
     } else if (part.op == Part::Op::kNot) {
       Test(part.children.front(), out);
-      for (Verdict& verdict : out) verdict = static_cast<Verdict>(kTrue - verdict);
+      for (Verdict& verdict : out) verdict = Not(verdict);
     } else if (part.op == Part::Op::kFixed) {
       std::ranges::fill(out, part.fixed);
     } else if (columns_[part.input].cells.empty()) {

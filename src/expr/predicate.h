@@ -19,6 +19,10 @@ namespace tailrace::expr {
 // is not known then matters only where the others leave the answer open.
 enum Verdict : uint8_t { kFalse, kUnknown, kTrue };
 
+[[nodiscard]] constexpr Verdict Not(Verdict verdict) {
+  return static_cast<Verdict>(kTrue - verdict);
+}
+
 // A condition in any of the languages, lowered to kernels that test a batch of rows at once.
 class Predicate {
  public:

@@ -260,9 +260,20 @@ class Parser : Cursor {
     if (given.names.size() == kMostNames) Refuse("the call has too many keyword arguments");
     Skip(2);
     const bool is_key = name == "key" && (sorts || callee == "min" || callee == "max");
-    Node value = is_key ? Keys(given, sorts) : Conditional();
+    const bool is_stand_in = name == "default" && callee.ends_with("dumps");
+    Node value = is_key ? Keys(given, sorts) : is_stand_in ? StandIn() : Conditional();
     given.values.push_back(std::move(value));
     given.names.emplace_back(name);
+  }
+
+  // The one function that json.dumps takes, as a flag.
+  Node StandIn() {
+    if (Take("None")) return Constant(Value::None());
+    if (next().type != Type::kName || next().text != "str") {
+      Refuse("the default of json.dumps can only be str");
+    }
+    Skip(1);
+    return Constant(Value::Bool(true));
   }
 
   // A function is never a value, so `key=f` gives `[f(item) for item in items]`.

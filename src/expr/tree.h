@@ -57,6 +57,13 @@ struct Node {
 
   [[nodiscard]] bool is_constant() const { return op == Op::kConstant; }
   [[nodiscard]] bool is_input() const { return op == Op::kInput || op == Op::kOptionalInput; }
+
+  // Calls `visit` for it and for all below it.
+  template <typename Visitor>
+  void Visit(const Visitor& visit) const {
+    visit(*this);
+    for (const Node& child : children) child.Visit(visit);
+  }
 };
 
 // Something outside an expression that it reads.

@@ -86,11 +86,13 @@ class Value {
   Kind kind_ = Kind::kAbsent;
   bool is_indexed_ = false;
   uint32_t size_ = 0;
+  // NOLINTBEGIN(*-identifier-naming): they are as private as the union.
   union {
     int64_t integer_ = 0;
     double real_;
     const void* data_;
   };
+  // NOLINTEND(*-identifier-naming)
 };
 
 // The kinds that a value may have, as far as that is known before there is a row.

@@ -85,7 +85,7 @@ Change Describe(Layout& layout) {
 
 // A subtable's name is not known here, and must not become SQL.
 std::string TruncateSql(const Encoding& out) {
-  if (out.projection().split) return R"("")";
+  if (out.projection().has_subtables()) return R"("")";
   const auto quoted = [](std::string_view name) {
     std::string text = "`";
     for (const char c : name) text.append(c == '`' ? 2 : 1, c);
@@ -96,14 +96,26 @@ std::string TruncateSql(const Encoding& out) {
                      quoted(table.name));
 }
 
-void EditTypes(Encoding& out, const json::Node& types) {
+void EditTypes(Encoding& out, const json::Node& list) {
+  const json::Object types(list);
+  const auto name_of = list.name == "sqlType" ? JdbcCode : MysqlName;
   out.Edit(
-      json::Object(types), [&](const json::Node& type) { return !out.Output(type.name).dropped; },
+      list, types.members(), [&](const json::Node& type) { return !out.Output(type.name).dropped; },
       [&](const json::Node& type) {
-        const Projection::Output& column = out.Output(type.name);
-        const std::string& name = out.layout().type_names[out.IndexOf(type.name)];
-        out.Replace(type, !StillFits(name, column),
-                    (types.name == "sqlType" ? JdbcCode : MysqlName)(column.type));
+        const ColumnIndex column = out.IndexOf(type.name);
+        if (out.Output(type.name).formula) {
+          out.TypeName(column, out.subject(), name_of);
+        } else {
+          out.Replace(type, !StillFits(out.layout().type_names[column], out.Output(type.name)),
+                      name_of(out.Output(type.name).type));
+        }
+      },
+      [&](bool any) {
+        for (const ColumnIndex column : out.Appended([&](auto& n) { return types[n].exists(); })) {
+          if (types[out.projection().columns[column].name].exists()) continue;
+          out.Next(any, out.projection().columns[column].name);
+          out.TypeName(column, out.subject(), name_of);
+        }
       });
 }
 

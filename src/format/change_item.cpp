@@ -161,13 +161,32 @@ void BuildOldKeys(Encoding& out) {
   out.Literal("}");
 }
 
+void BuildColumn(Encoding& out, ColumnIndex column) {
+  const Layout& layout = out.layout();
+  const Projection::Output& output = out.projection().columns[column];
+  out.Literal(fmt::format(R"({{"table_schema":{},"table_name":)", json::Quote(out.table().space)));
+  out.SubtableName(out.table().name);
+  out.Literal(fmt::format(R"(,"path":"","name":{},"type":)", json::Quote(output.name)));
+  out.TypeName(column, out.subject(), DataTransferName);
+  std::string original =
+      output.rewritten || column >= layout.type_names.size() ? "" : layout.type_names[column];
+  if (!original.empty()) original.insert(0, layout.format->space_is_database ? "mysql:" : "pg:");
+  // Data Transfer decodes base64 only under the name of a binary type.
+  if (original.empty() && output.type.kind == Kind::kBytes) original = "pg:bytea";
+  out.Literal(fmt::format(
+      R"(,"key":{0},"fake_key":false,"required":{0},"expression":"","original_type":{1}}})",
+      out.InKey(column), json::Quote(original)));
+}
+
 void EditColumn(Encoding& out, const json::Object& column) {
   const std::string name = column["name"].Text();
   const Projection::Output& output = out.Output(name);
   const bool in_key = out.InKey(out.IndexOf(name));
   const bool rekeyed = out.projection().key_replaced;
   const auto write = [&](const json::Node& member) {
-    if (member.name == "type") {
+    if (member.name == "type" && output.formula) {
+      out.TypeName(out.IndexOf(name), out.subject(), DataTransferName);
+    } else if (member.name == "type") {
       out.Replace(member, output.retyped, DataTransferName(output.type));
     } else if (member.name == "original_type" || member.name == "expression") {
       out.Replace(member, output.rewritten, R"("")");
@@ -205,8 +224,10 @@ class Editor {
         operation_(out.operation()),
         builds_new_(HasNewRow(operation_) && !out.HasColumnsOf(values_.row(), Image::kNew)),
         builds_old_(out.rendering() != Rendering::kSame ||
-                    (HasOldRow(operation_) && out.projection().key_replaced)),
-        has_values_(HasNewRow(operation_) || out.rendering() == Rendering::kSame) {}
+                    (HasOldRow(operation_) &&
+                     (out.projection().key_replaced || !out.projection().appended.empty()))),
+        has_values_(HasNewRow(operation_) ||
+                    (out.rendering() == Rendering::kSame && out.projection().appended.empty())) {}
 
   void Write() {
     if (!old_row_.row().members().empty() && !builds_old_) static_cast<void>(out_.Identity());
@@ -228,12 +249,7 @@ class Editor {
     } else if (member.name == "oldkeys") {
       OldKeys(member);
     } else if (member.name == "table_schema" && member.is_array()) {
-      out_.EditArray(
-          member,
-          [&](const json::Node& entry) {
-            return !out_.Output(json::Object(entry)["name"].Text()).dropped;
-          },
-          [&](const json::Node& entry) { EditColumn(out_, json::Object(entry)); });
+      TableSchema(member);
     } else if (member.name == "kind" && operation_ != out_.layout().operation) {
       out_.Literal(json::Quote(kKinds.at(static_cast<size_t>(operation_))));
     } else if (member.name == "part" && out_.projection().shards > 0) {
@@ -243,6 +259,24 @@ class Editor {
     } else {
       out_.CopyOrRename(member, item_["schema"], item_["table"]);
     }
+  }
+
+  void TableSchema(const json::Node& list) {
+    const std::vector<json::Node> entries = json::Children(list);
+    const auto name_of = [](const json::Node& entry) { return json::Object(entry)["name"].Text(); };
+    const auto has = [&](auto& name) { return std::ranges::count(entries, name, name_of) > 0; };
+    out_.Edit(
+        list, entries,
+        [&](const json::Node& entry) {
+          return !out_.Output(name_of(entry)).dropped && !out_.Output(name_of(entry)).moved;
+        },
+        [&](const json::Node& entry) { EditColumn(out_, json::Object(entry)); },
+        [&](bool any) {
+          for (const ColumnIndex column : out_.Appended(has)) {
+            out_.Next(any);
+            BuildColumn(out_, column);
+          }
+        });
   }
 
   void Append(bool any) {
@@ -324,22 +358,6 @@ void Edit(Encoding& out) {
   }
 }
 
-void BuildColumn(Encoding& out, ColumnIndex column) {
-  const Layout& layout = out.layout();
-  const Projection::Output& output = out.projection().columns[column];
-  out.Literal(fmt::format(R"({{"table_schema":{},"table_name":)", json::Quote(out.table().space)));
-  out.SubtableName(out.table().name);
-  out.Literal(fmt::format(R"(,"path":"","name":{},"type":)", json::Quote(output.name)));
-  out.TypeName(column, out.subject(), DataTransferName);
-  std::string original = output.rewritten ? "" : layout.type_names[column];
-  if (!original.empty()) original.insert(0, layout.format->space_is_database ? "mysql:" : "pg:");
-  // Data Transfer decodes base64 only under the name of a binary type.
-  if (original.empty() && output.type.kind == Kind::kBytes) original = "pg:bytea";
-  out.Literal(fmt::format(
-      R"(,"key":{0},"fake_key":false,"required":{0},"expression":"","original_type":{1}}})",
-      out.InKey(column), json::Quote(original)));
-}
-
 void BuildItem(Encoding& out) {
   const Operation operation = out.operation();
   const bool is_ddl = operation == Operation::kStatement;
@@ -365,7 +383,13 @@ void BuildItem(Encoding& out) {
     bool listed = false;
     out.Literal(R"(,"table_schema":[)");
     for (ColumnIndex column = 0; column < out.layout().slots.size(); ++column) {
-      if (out.projection().columns[column].dropped) continue;
+      const Projection::Output& output = out.projection().columns[column];
+      if (output.dropped || output.moved) continue;
+      out.Next(listed);
+      BuildColumn(out, column);
+    }
+    const auto has = [&](auto& name) { return out.layout().column_named.contains(name); };
+    for (const ColumnIndex column : out.Appended(has)) {
       out.Next(listed);
       BuildColumn(out, column);
     }

@@ -75,8 +75,9 @@ Type ArrayOf(const Field& items) {
   return {Kind::kJson, type.scale, type.kind};
 }
 
-std::string_view PlainType(Kind kind) {
-  if (kind == Kind::kNumber) return R"("double")";
+std::string_view PlainType(Type type) {
+  const Kind kind = type.kind;
+  if (kind == Kind::kNumber) return type.variety == Variety::kInt64 ? R"("int64")" : R"("double")";
   if (kind == Kind::kBoolean) return R"("boolean")";
   return kind == Kind::kBytes ? R"("bytes")" : R"("string")";
 }
@@ -96,13 +97,8 @@ Output::Shape ShapeOf(const Field& field) {
 
 // What the steps make of a struct's field, or of an array's items, which have no name.
 Output Inside(const Output& parent, const Field& field) {
-  Output member{field.schema["field"].exists() ? parent.name + '.' + field.name : parent.name};
-  member.rewritten = member.emptied = parent.emptied;
-  for (const Output::MemberEdit& edit : parent.member_edits) {
-    if (member.dropped) break;
-    if (edit(member, ShapeOf(field))) member.member_edits.push_back(edit);
-  }
-  return member;
+  const bool is_named = field.schema["field"].exists();
+  return parent.Inside(is_named ? parent.name + '.' + field.name : parent.name, ShapeOf(field));
 }
 
 // A map's values share one schema, and a step may reach only some of them.
@@ -252,9 +248,11 @@ void WriteColumn(Encoding& out, const json::Object& field, const Output& column)
   };
   const auto write = [&](const json::Node& member) {
     if (member.name == "type" && column.retyped) {
-      out.Literal(PlainType(column.type.kind));
+      out.Literal(PlainType(column.type));
     } else if (member.name == "optional" && column.nullable) {
       out.Literal("true");
+    } else if (member.name == "field" && column.formula) {
+      out.Literal(json::Quote(column.name));
     } else {
       WritePart(out, member, column);
     }
@@ -266,10 +264,51 @@ void WriteColumn(Encoding& out, const json::Object& field, const Output& column)
   });
 }
 
+bool IsWrittenAsText(const Output& column) {
+  const Kind kind = column.type.kind;
+  return !column.formula->copy_of && kind != Kind::kNumber && kind != Kind::kBoolean &&
+         kind != Kind::kBytes;
+}
+
+void WriteColumn(Encoding& out, const std::vector<Field>& fields, ColumnIndex column) {
+  const Output& output = out.projection().columns[column];
+  const std::optional<ColumnIndex> model = output.formula ? output.formula->copy_of : column;
+  const Field* field = model ? Find(fields, out.projection().columns[*model].name) : nullptr;
+  if (field != nullptr) {
+    WriteColumn(out, field->schema, output);
+    return;
+  }
+  const bool is_json = output.type.kind == Kind::kJson;
+  out.Literal(fmt::format(R"({{"type":{},"optional":true,{}"field":{}}})", PlainType(output.type),
+                          is_json ? R"("name":"io.debezium.data.Json","version":1,)" : "",
+                          json::Quote(output.name)));
+}
+
+void AppendColumns(Encoding& out, const std::vector<Field>& fields, bool any) {
+  for (const ColumnIndex column : out.Appended([&](auto& name) { return Find(fields, name); })) {
+    out.Next(any);
+    WriteColumn(out, fields, column);
+  }
+}
+
 void WriteRowSchema(Encoding& out, const json::Node& schema, std::string_view suffix) {
+  const std::vector<Field> fields = FieldsOf(schema);
+  const bool of_key = suffix == ".Key";
   WriteStruct(
-      out, schema, suffix, [&](const Field& field) { return !out.Output(field.name).dropped; },
-      [&](const Field& field) { WriteColumn(out, field.schema, out.Output(field.name)); });
+      out, schema, suffix,
+      [&](const Field& field) {
+        return !out.Output(field.name).dropped && (of_key || !out.Output(field.name).moved);
+      },
+      [&](const Field& field) {
+        if (out.Output(field.name).formula) {
+          WriteColumn(out, fields, out.IndexOf(field.name));
+        } else {
+          WriteColumn(out, field.schema, out.Output(field.name));
+        }
+      },
+      [&](bool any) {
+        if (!of_key) AppendColumns(out, fields, any);
+      });
 }
 
 }  // namespace tailrace::connect

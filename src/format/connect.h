@@ -65,9 +65,10 @@ struct Field {
 
 // Writes a struct's schema, leaving out the fields that `keep` rejects and having `write` write
 // the rest. A name that ends with the table's and `suffix` follows the table.
-template <typename Keep, typename Write>
-void WriteStruct(Encoding& out, const json::Node& schema, std::string_view suffix, const Keep& keep,
-                 const Write& write) {
+template <typename Keep, typename Write, typename Append = void (*)(bool)>
+void WriteStruct(
+    Encoding& out, const json::Node& schema, std::string_view suffix, const Keep& keep,
+    const Write& write, const Append& append = [](bool /*any*/) {}) {
   const auto field_of = [](const json::Node& node) {
     json::Object object(node);
     std::string name = object["field"].Text();
@@ -81,9 +82,10 @@ void WriteStruct(Encoding& out, const json::Node& schema, std::string_view suffi
     if (member.name == "name" && !suffix.empty()) {
       out.DerivedName(member, suffix);
     } else if (member.name == "fields" && member.is_array()) {
-      out.EditArray(
-          member, [&](const json::Node& node) { return keep(field_of(node)); },
-          [&](const json::Node& node) { write(field_of(node)); });
+      out.Edit(
+          member, json::Children(member),
+          [&](const json::Node& node) { return keep(field_of(node)); },
+          [&](const json::Node& node) { write(field_of(node)); }, append);
     } else {
       out.Copy(member);
     }
@@ -92,7 +94,13 @@ void WriteStruct(Encoding& out, const json::Node& schema, std::string_view suffi
 
 // Writes a column's schema as it is after the steps.
 void WriteColumn(Encoding& out, const json::Object& field, const Projection::Output& column);
-// The same for a struct of columns.
+// The same for one of a row whose schema has these fields. It need not be among them.
+void WriteColumn(Encoding& out, const std::vector<Field>& fields, ColumnIndex column);
+// Those that steps add to such a row.
+void AppendColumns(Encoding& out, const std::vector<Field>& fields, bool any);
+// Whether a computed column has no one type of Connect's, and so must hold its values' texts.
+[[nodiscard]] bool IsWrittenAsText(const Projection::Output& column);
+// Writes the schema of a struct of columns.
 void WriteRowSchema(Encoding& out, const json::Node& schema, std::string_view suffix);
 
 }  // namespace tailrace::connect

@@ -141,7 +141,7 @@ class Encoder {
     out_.Literal("{");
     for (const Field& field : fields) {
       const Projection::Output& column = out_.Output(field.name);
-      if (column.dropped) continue;
+      if (column.dropped || column.moved) continue;
       out_.Next(any, field.name);
       if (out_.InKey(out_.IndexOf(field.name))) {
         out_.KeyValue(out_.IndexOf(field.name));
@@ -149,9 +149,14 @@ class Encoder {
         out_.Literal(field.Filler(column));
       }
     }
-    for (const ColumnIndex column : fields.empty() ? projection.key : std::vector<ColumnIndex>()) {
+    const auto is_field = [&](const std::string& name) { return connect::Find(fields, name); };
+    for (const ColumnIndex column : fields.empty() ? projection.key : out_.Appended(is_field)) {
       out_.Next(any, projection.columns[column].name);
-      out_.KeyValue(column);
+      if (out_.InKey(column)) {
+        out_.KeyValue(column);
+      } else {
+        out_.Literal("null");
+      }
     }
     out_.Literal("}");
   }

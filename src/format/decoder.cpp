@@ -26,8 +26,18 @@ std::span<const Decoded> Decoder::NextLine() {
   if (*kernels::SkipBlanks(line.data()) == '\n') return {};
   if (feed_.to_record) line = feed_.to_record(line, *arena_);
   if (feed_.format->row_lists != nullptr) return row_lists_.Decode(line);
-  only_ = DecodeRow(line);
+  only_ = feed_.announcements != nullptr ? DecodeAnnounced(line) : DecodeRow(line);
   return {&only_, 1};
+}
+
+Decoded Decoder::DecodeAnnounced(std::string_view line) {
+  const Decoded message = DecodeRow(line);
+  const Layout& found = layout(message.layout);
+  if (found.schema.announces && feed_.announcements->Note(found.schema)) {
+    trie_ = kernels::ShapeTrie(feed_.nesting);
+    loose_rows_.Forget();
+  }
+  return message;
 }
 
 Decoded Decoder::DecodeRow(std::string_view line) {
@@ -39,10 +49,15 @@ Decoded Decoder::DecodeRow(std::string_view line) {
     return store_.Keep(line.data(), match->layout, match->token_count);
   }
 
+  if (feed_.format->mend != nullptr) {
+    const std::string_view mended = feed_.format->mend(line, *arena_);
+    if (mended.data() != line.data()) return DecodeRow(mended);
+  }
   const Decoded message = Learn(line, trie_, {});
   const Layout& layout = store_.layout(message.layout);
   if (prediction_ == Prediction::kShapesAndLooseRows && store_.size() > kShapesBeforeLooseRows &&
-      layout.schema.coverage == Schema::Coverage::kSparse) {
+      layout.schema.coverage == Schema::Coverage::kSparse &&
+      layout.operation == Operation::kInsert) {
     if (auto wider = loose_rows_.Learn(layout, store_.size())) store_.Add(std::move(wider));
   }
   return message;

@@ -25,7 +25,8 @@ class Decoder {
       : feed_(feed),
         largest_message_(largest_message),
         prediction_(prediction),
-        in_place_(feed.format->row_lists == nullptr && !feed.to_record),
+        in_place_(feed.format->row_lists == nullptr && !feed.to_record &&
+                  feed.announcements == nullptr),
         trie_(feed.nesting),
         unfolded_trie_(feed.nesting),
         loose_rows_(feed),
@@ -76,6 +77,7 @@ class Decoder {
 
  private:
   std::span<const Decoded> NextLine();
+  Decoded DecodeAnnounced(std::string_view line);
   Decoded DecodeRow(std::string_view line);
   Decoded Learn(std::string_view line, kernels::ShapeTrie& trie, const Reading& reading);
 

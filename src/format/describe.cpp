@@ -100,6 +100,8 @@ class TableDescriber {
   void Describe(bool loose) {
     NameTable(layout_, change_, key_, feed_);
     schema_.coverage = change_.coverage;
+    schema_.lists_new_row = change_.coverage == Coverage::kPartial && HasNewRow(change_.operation);
+    layout_.row = change_.after.node();
     layout_.may_omit = change_.operation == Operation::kUpdate && !layout_.row_schema.exists();
     const TableFacts* facts = FactsOf(layout_, feed_);
     hints_ = HintsFor(layout_, facts, feed_);
@@ -110,6 +112,8 @@ class TableDescriber {
     AddRows(builder);
     if (keyed_) {
       AddKey(builder);
+    } else if (schema_.announces) {
+      AddNamedKey(builder);
     } else if (layout_.format->keys_are_loose()) {
       layout_.exemplar.MarkHole(layout_.key);
     }
@@ -201,13 +205,13 @@ class TableDescriber {
     if (loose) {
       std::erase_if(values_,
                     [](const Value& value) { return value.role == &Layout::Slots::after; });
-      exemplar.MarkHole(layout_.value, kernels::kNestedHole);
+      exemplar.MarkHole(layout_.row, kernels::kNestedHole);
     }
     for (const Value& value : values_) {
       if (!value.node.is(key_.payload)) exemplar.MarkHole(value.node);
     }
     exemplar.Seal();
-    if (loose) layout_.loose_row = exemplar.SlotOf(layout_.value);
+    if (loose) layout_.loose_row = exemplar.SlotOf(layout_.row);
     layout_.slots.resize(schema_.columns.size());
     for (const Value& value : values_) {
       layout_.slots[value.column].*value.role = exemplar.SlotOf(value.node);
@@ -232,6 +236,7 @@ class TableDescriber {
     layout_.old_row_omits_nulls =
         was_sent && (lack == Lack::kNull || (lack == Lack::kNullIfFull && full));
     layout_.new_row_omits_nulls = layout_.is_sparse() || lack == Lack::kUnchanged;
+    layout_.old_row_lists_changes = lack == Lack::kUnchanged;
     if (lack != Lack::kUnchanged || !(was_sent || full)) return;
     for (Layout::Slots& slots : layout_.slots) {
       if (slots.before == 0) slots.before = slots.after;
@@ -267,6 +272,7 @@ std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed, const 
   if (feed.has_records()) DescribeRecord(*layout, feed);
 
   Change change = DescribeValue(*layout);
+  if (feed.announcements != nullptr) feed.announcements->Complete(change, *layout);
   layout->operation = change.operation;
   if (change.operation == Operation::kTombstone &&
       !connect::Wrapped::OfKey(layout->key).payload.has_value()) {

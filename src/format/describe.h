@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "base/arena.h"
+#include "format/announcements.h"
 #include "format/format.h"
 #include "format/layout.h"
 #include "format/table_hints.h"
@@ -25,7 +26,8 @@ struct Feed {
   std::string table;  // For messages that do not name theirs.
   TableCatalog tables;
   size_t nesting = kernels::kUsualJsonDepth;
-  const FactBook* facts = nullptr;  // Set if the source frames its messages.
+  Announcements* announcements = nullptr;  // Set if messages of their own describe its tables.
+  const FactBook* facts = nullptr;         // Set if the source frames its messages.
 
   [[nodiscard]] bool has_records() const { return framing == Framing::kRecord || to_record; }
 };

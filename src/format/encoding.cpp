@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "base/fail.h"
+#include "format/connect.h"
 #include "format/derived_name.h"
 #include "format/format.h"
 #include "json/strings.h"
@@ -44,7 +45,7 @@ bool Encoding::Admits(const Members& documented, const json::Node& member) {
 }
 
 bool Encoding::AdmitsUnknown(std::string_view path, std::string_view name) {
-  if (!rules_.hides) return true;
+  if (!rules_.hides || rules_.as_mapper) return true;
   std::string full = std::string(path).append(name);
   if (std::ranges::any_of(rules_.keep, [&](auto& kept) { return kept == name || kept == full; })) {
     return true;
@@ -60,7 +61,8 @@ TableName Encoding::table() const {
 }
 
 bool Encoding::renamed() const {
-  if (layout_.has_table()) return projection_.split || projection_.table != layout_.schema.table;
+  if (layout_.has_table())
+    return projection_.has_subtables() || projection_.table != layout_.schema.table;
   return layout_.provenance.table && table() != layout_.provenance.table;
 }
 
@@ -78,7 +80,7 @@ void Encoding::SubtableName(std::string_view prefix, std::string_view suffix) {
   std::string text = "\"";
   json::AppendEscaped(prefix, text);
   Literal(text);
-  if (projection_.split) Add({Code::kSubtable});
+  if (projection_.has_subtables()) Add({Code::kSubtable});
   text.clear();
   json::AppendEscaped(suffix, text);
   Literal(text + '"');
@@ -111,11 +113,17 @@ void Encoding::AddCell(Code code, ColumnIndex column, Image image) {
     value.type = output.type;
     value.style = &target_.style;
   }
+  if (typed && output.formula && connect::IsWrittenAsText(output)) {
+    value.type = {Kind::kText};
+    value.style = &target_.style;
+  }
   Add(value);
 }
 
 void Encoding::Sent(const json::Node& value, Image image) {
-  if (Output(value.name).rewritten) {
+  if (Output(value.name).formula) {
+    ComputedValue(IndexOf(value.name), image);
+  } else if (Output(value.name).rewritten) {
     AddCell(Code::kCellIfSent, IndexOf(value.name), image);
   } else {
     Copy(value);
@@ -124,21 +132,33 @@ void Encoding::Sent(const json::Node& value, Image image) {
 
 void Encoding::Row(const json::Object& row, Image image) {
   Edit(
-      row, [&](const json::Node& value) { return !Output(value.name).dropped; },
-      [&](const json::Node& value) { Sent(value, image); });
+      row.node(), row.members(), [&](const json::Node& value) { return Stays(value.name, image); },
+      [&](const json::Node& value) { Sent(value, image); },
+      [&](bool any) { AppendTo(row, image, any); });
+}
+
+void Encoding::LooseRow() {
+  Add({.code = Code::kLooseRow, .slot = static_cast<Slot>(program().choices.size())});
+  for (const ColumnIndex column : projection_.appended) {
+    program().choices.emplace_back(',' + json::Quote(projection_.columns[column].name) + ':');
+  }
 }
 
 void Encoding::InsertedRow(const json::Object& row) {
   Edit(
       row.node(), row.members(),
-      [&](const json::Node& value) { return !Output(value.name).dropped; },
+      [&](const json::Node& value) { return Stays(value.name, Image::kNew); },
       [&](const json::Node& value) { InsertedValue(IndexOf(value.name)); },
       [&](bool any) {
         for (const ColumnIndex column : ColumnsOf(Image::kNew)) {
-          if (layout_.slots[column].after != 0 || layout_.slots[column].before == 0) continue;
+          if (projection_.columns[column].formula || layout_.slots[column].after != 0 ||
+              layout_.slots[column].before == 0) {
+            continue;
+          }
           Next(any, projection_.columns[column].name);
           InsertedValue(column);
         }
+        AppendTo(row, Image::kNew, any);
       });
 }
 
@@ -159,13 +179,13 @@ bool Encoding::ShowsWholeOldRow() const {
 }
 
 bool Encoding::MayKnow(ColumnIndex column) const {
-  const Layout::Slots& slots = layout_.slots[column];
-  return slots.after != 0 || slots.key != 0 || (slots.before != 0 && layout_.HoldsOld(column)) ||
-         layout_.is_sparse();
+  return projection_.columns[column].formula ? CanCompute(column, Image::kNew)
+                                             : layout_.MayHoldNew(column);
 }
 
 // An update that is written anew has the columns that it left out too, or must fail for them.
 bool Encoding::HasInNewRow(ColumnIndex column) const {
+  if (column >= layout_.slots.size()) return false;
   if (layout_.slots[column].after != 0) return true;
   if (layout_.operation != Operation::kUpdate) return false;
   if (!layout_.schema.columns[column].present)
@@ -189,10 +209,25 @@ Encoding::Columns Encoding::ColumnsOf(Image image) const {
       rendering_ == Rendering::kKeyOnlyDelete || rendering_ == Rendering::kUpdateWithoutOldRow;
   if (image == Image::kOld && key_only && !projection_.key.empty()) return projection_.key;
   Columns columns;
-  const size_t count = image == Image::kOld ? projection_.columns.size() : layout_.slots.size();
-  for (ColumnIndex column = 0; column < count; ++column) {
-    if (projection_.columns[column].dropped) continue;
-    if (image == Image::kOld ? HasInOldRow(column) : HasInNewRow(column)) columns.push_back(column);
+  const auto is_in_place = [&](ColumnIndex column) {
+    const Projection::Output& output = projection_.columns[column];
+    return !output.moved && (!output.formula || (column < layout_.slots.size() &&
+                                                 layout_.schema.columns[column].present));
+  };
+  const auto has = [&](ColumnIndex column) {
+    return image == Image::kOld ? HasInOldRow(column) : HasInNewRow(column);
+  };
+  const auto add = [&](ColumnIndex column) {
+    const Projection::Output& output = projection_.columns[column];
+    if (!output.dropped && (output.formula ? ListsComputed(column, image) : has(column))) {
+      columns.push_back(column);
+    }
+  };
+  for (ColumnIndex column = 0; column < projection_.columns.size(); ++column) {
+    if (is_in_place(column)) add(column);
+  }
+  for (const ColumnIndex column : projection_.appended) {
+    if (!is_in_place(column)) add(column);
   }
   if (columns.empty() && image == Image::kNew && target_.unsent == Format::Unsent::kOmitted) {
     Fail("the row has no columns, so the sink's format cannot hold it");
@@ -236,7 +271,9 @@ void Encoding::OldValue(ColumnIndex column) {
 }
 
 void Encoding::Value(ColumnIndex column, Image image) {
-  if (!converts() && image == Image::kOld) {
+  if (!converts() && projection_.columns[column].formula) {
+    ComputedValue(column, image);
+  } else if (!converts() && image == Image::kOld) {
     OldValue(column);
   } else if (!converts()) {
     InsertedValue(column);
@@ -262,7 +299,7 @@ void Encoding::TypeName(ColumnIndex column, Image image, std::string (*name)(Typ
                       (output.type.kind == Kind::kInterval &&
                        target_.style.times == ValueStyle::Times::kDataTransfer &&
                        output.type.spelling == Type::Spelling::kConnect);
-  if (!varies || !output.loaded()) {
+  if (!varies || !output.loaded() || layout_.operation >= Operation::kTruncate) {
     Literal(name(output.type));
     return;
   }
@@ -285,15 +322,21 @@ bool Encoding::MayLeaveOut(Image image) const {
 }
 
 void Encoding::AddItem(uint32_t first_span, ColumnIndex column, Image image, bool changes,
-                       bool starts_list) {
+                       Program::Item::Place place) {
   using enum Program::Item::Test;
-  const auto sent = image == Image::kOld ? kOldSent : kNewSent;
-  program().items.push_back({first_span, Break(), projection_.columns[column].cell,
-                             changes ? kChanged : sent, starts_list});
+  auto test = changes ? kChanged : kSent;
+  if (!in_item_) test = MayBeAbsent({column}) ? kPresent : kAlways;
+  program().items.push_back(
+      {first_span, Break(), projection_.columns[column].cell, test, image, place});
 }
 
 void Encoding::Object(const Columns& columns, Image image, Listing listing) {
   Literal("{");
+  Entries(columns, image, listing);
+  Literal("}");
+}
+
+void Encoding::Entries(const Columns& columns, Image image, Listing listing) {
   List(
       columns, image,
       [&](ColumnIndex column) {
@@ -302,7 +345,6 @@ void Encoding::Object(const Columns& columns, Image image, Listing listing) {
         Value(column, image);
       },
       listing);
-  Literal("}");
 }
 
 void Encoding::KeyNames() {

@@ -22,7 +22,8 @@ struct EncodingRules {
   std::vector<std::string> keep;
   // For a message that names other tables. Nothing, if the table is dropped.
   std::function<std::optional<TableName>(const TableName&)> output_name;
-  bool keyed = false;  // The sink writes keys.
+  bool keyed = false;      // The sink writes keys.
+  bool as_mapper = false;  // Singer's messages are completed, and keep all their members.
   // For flat rows.
   std::string op_column;
   std::string table_column;
@@ -63,6 +64,7 @@ class Encoding : public ProgramBuilder {
   // The row that the event is about, and whose key it has.
   [[nodiscard]] Image subject() const;
 
+  // Of a column of the message.
   [[nodiscard]] ColumnIndex IndexOf(std::string_view column) const {
     return layout_.column_named.find(column)->second;
   }
@@ -117,8 +119,67 @@ class Encoding : public ProgramBuilder {
   void Row(const json::Object& row, Image image);
   // An update's new row with every value that it left out.
   void InsertedRow(const json::Object& row);
+  // The row of a loose layout.
+  void LooseRow();
   // Whether the event's image has just the columns of that row that are not dropped.
   [[nodiscard]] bool HasColumnsOf(const json::Object& row, Image image) const;
+
+  // Columns that steps compute, or move.
+
+  // Whether a row keeps the column where the message has it.
+  [[nodiscard]] bool Stays(std::string_view name, Image image) const;
+  // Those that follow the message's own, and are not among the ones that `has` finds by name.
+  template <typename Has>
+  [[nodiscard]] Columns Appended(const Has& has) const {
+    Columns columns;
+    for (const ColumnIndex column : projection_.appended) {
+      const Projection::Output& output = projection_.columns[column];
+      if (!output.dropped && (output.moved || !has(output.name))) columns.push_back(column);
+    }
+    return columns;
+  }
+  // Writes them as members, after the row's own.
+  void AppendTo(const json::Object& row, Image image, bool any);
+  // Whether the row lists one of the inputs of a computed column.
+  [[nodiscard]] bool HasInputIn(ColumnIndex column, const json::Object& row) const;
+
+  // The message's other parts.
+
+  // Calls `fresh` to write what a step has given the part, and `old` for the events where none has.
+  template <typename Fresh, typename Old>
+  void IfWritten(std::optional<ColumnIndex> part, const Fresh& fresh, const Old& old) {
+    using enum Program::Item::Test;
+    if (!part || layout_.operation >= Operation::kTruncate) {
+      old();
+    } else if (!projection_.columns[*part].formula->may_be_absent) {
+      fresh();
+    } else {
+      OnlyIf(kWritten, *part, fresh);
+      OnlyIf(kNotWritten, *part, old);
+    }
+  }
+  // Writes that part, or else calls `old`.
+  template <typename Old>
+  void PartOr(Part part, const Old& old) {
+    const std::optional<ColumnIndex> column = projection_.Written(part);
+    IfWritten(column, [&] { PartValue(*column); }, old);
+  }
+  void PartValue(ColumnIndex part);
+  // Calls `write` for each of the parts that a step has written, with commas between.
+  template <typename Write>
+  void ListWritten(const Columns& parts, bool follows, const Write& write) {
+    using enum Program::Item::Place;
+    auto place = follows ? kAfterOthers : kFirst;
+    for (const ColumnIndex part : parts) {
+      OnlyIf(Program::Item::Test::kWritten, part, [&] {
+        Literal(",");
+        write(part);
+      });
+      program().items.back().place = std::exchange(place, kLater);
+    }
+  }
+  // The topic, if the message has one or a step gives it one.
+  void Topic(const json::Node& old);
 
   // Rows that are built.
 
@@ -127,7 +188,7 @@ class Encoding : public ProgramBuilder {
   [[nodiscard]] Columns Identity() const;
   // Whether the event is an update whose old row has every column.
   [[nodiscard]] bool ShowsWholeOldRow() const;
-  // Whether any image of the message may have the column's new value.
+  // Whether the message may give the column's new value.
   [[nodiscard]] bool MayKnow(ColumnIndex column) const;
 
   void Value(ColumnIndex column, Image image);
@@ -140,19 +201,25 @@ class Encoding : public ProgramBuilder {
   // out those that were not sent.
   template <typename Write>
   void List(const Columns& columns, Image image, const Write& write, Listing listing = {}) {
+    using enum Program::Item::Place;
     in_item_ = listing.only_changes || MayLeaveOut(image);
+    const bool itemised = in_item_ || MayBeAbsent(columns);
     bool any = listing.follows;
+    auto place = any ? kAfterOthers : kFirst;
     for (const ColumnIndex column : columns) {
-      const uint32_t first_span = in_item_ ? Break() : 0;
-      if (in_item_ || any) Literal(",");
+      const uint32_t first_span = itemised ? Break() : 0;
+      if (itemised || any) Literal(",");
       write(column);
-      if (in_item_) AddItem(first_span, column, image, listing.only_changes, /*starts_list=*/!any);
+      if (itemised) AddItem(first_span, column, image, listing.only_changes, place);
       any = true;
+      place = kLater;
     }
     in_item_ = false;
   }
 
-  // {"name":value,…}
+  // "name":value,…
+  void Entries(const Columns& columns, Image image, Listing listing = {});
+  // The same in braces.
   void Object(const Columns& columns, Image image, Listing listing = {});
   // The output key's columns as ["name",…].
   void KeyNames();
@@ -161,11 +228,25 @@ class Encoding : public ProgramBuilder {
   bool typed = false;
 
  private:
+  template <typename Write>
+  void OnlyIf(Program::Item::Test test, ColumnIndex column, const Write& write) {
+    const uint32_t first_span = Break();
+    write();
+    program().items.push_back({first_span, Break(), projection_.columns[column].cell, test,
+                               subject(), Program::Item::Place::kAfterOthers});
+  }
+
+  // Whether the message holds all that a computed column is made from.
+  [[nodiscard]] bool CanCompute(ColumnIndex column, Image image) const;
+  // Whether the event's image lists that column.
+  [[nodiscard]] bool ListsComputed(ColumnIndex column, Image image) const;
+  void ComputedValue(ColumnIndex column, Image image);
+  [[nodiscard]] bool MayBeAbsent(const Columns& columns) const;
   [[nodiscard]] bool MayLeaveOut(Image image) const;
   [[nodiscard]] bool HasInNewRow(ColumnIndex column) const;
   [[nodiscard]] bool HasInOldRow(ColumnIndex column) const;
   void AddItem(uint32_t first_span, ColumnIndex column, Image image, bool changes,
-               bool starts_list);
+               Program::Item::Place place);
   void AddCell(Program::Value::Code code, ColumnIndex column, Image image);
   void InsertedValue(ColumnIndex column);
   void OldValue(ColumnIndex column);

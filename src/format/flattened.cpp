@@ -93,7 +93,7 @@ class Editor {
   }
 
   bool Keeps(const std::string& name) {
-    if (!IsAdded(name)) return !out_.Output(name).dropped;
+    if (!IsAdded(name)) return !out_.Output(name).dropped && !out_.Output(name).moved;
     return IsHarmless(name) || out_.AdmitsUnknown("", name);
   }
 
@@ -104,9 +104,10 @@ class Editor {
           if (IsAdded(field.name)) {
             out_.Copy(field.schema.node());
           } else {
-            connect::WriteColumn(out_, field.schema, out_.Output(field.name));
+            connect::WriteColumn(out_, fields_, out_.IndexOf(field.name));
           }
-        });
+        },
+        [&](bool any) { connect::AppendColumns(out_, fields_, any); });
   }
 
   void Row() {
@@ -120,10 +121,26 @@ class Editor {
           }
         },
         [&](bool any) {
+          Append(any);
           if (!key_only_ || row_["__op"].exists() || row_["__deleted"].exists()) return;
           out_.Next(any, "__deleted");
           out_.Literal(R"("true")");
         });
+  }
+
+  void Append(bool& any) {
+    if (out_.operation() == Operation::kTruncate) return;
+    for (const ColumnIndex column :
+         out_.Appended([&](auto& name) { return row_[name].exists(); })) {
+      const std::string& name = out_.projection().columns[column].name;
+      if (IsAdded(name)) Fail("a flattened row cannot have a column such as {}", Quoted(name));
+      out_.Next(any, name);
+      if (key_only_ && !out_.InKey(column)) {
+        out_.Literal("null");
+      } else {
+        out_.Value(column, out_.subject());
+      }
+    }
   }
 
   void Column(const json::Node& value) {

@@ -61,6 +61,10 @@ struct Format {
   // They are chosen by name alone. `describe` then sees one element at most.
   std::vector<json::Node> (*row_lists)(const json::Node& value) = nullptr;
 
+  // For a format whose producers write what is not quite JSON. Returns the line itself, unless it
+  // must be mended.
+  std::string_view (*mend)(std::string_view line, Arena& arena) = nullptr;
+
   void (*edit)(Encoding& out) = nullptr;      // Writes one of its own messages.
   void (*edit_key)(Encoding& out) = nullptr;  // Writes a key in the producer's own form.
   void (*build)(Encoding& out) = nullptr;     // Writes another format's message.
@@ -85,11 +89,11 @@ struct Format {
 };
 
 extern const Format kDebeziumFormat, kJsonFormat, kWal2jsonFormat, kMaxwellFormat, kCanalFormat,
-    kChangeItemFormat, kCsvFormat;
+    kChangeItemFormat, kSingerFormat, kCsvFormat;
 
 inline constexpr std::array kFormats = {&kDebeziumFormat, &kJsonFormat,  &kWal2jsonFormat,
                                         &kMaxwellFormat,  &kCanalFormat, &kChangeItemFormat,
-                                        &kCsvFormat};
+                                        &kSingerFormat,   &kCsvFormat};
 
 // Dialects, which have the names of the above.
 extern const Format kFlattenedFormat, kMongodbFormat, kWal2json1Format;

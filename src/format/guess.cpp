@@ -96,11 +96,21 @@ Look LookAtItem(const Object& item) {
   return is_item ? Look{&kChangeItemFormat, "columnvalues"} : Look();
 }
 
+Look LookAtSinger(const Object& message) {
+  const std::string type = message["type"].Text();
+  if (type == "RECORD" && HasAll(message, {"stream", "record"})) return {&kSingerFormat, "record"};
+  const bool without_rows =
+      (type == "SCHEMA" && HasAll(message, {"stream", "schema"})) ||
+      (type == "STATE" && message["value"].exists() && HasOnly(message, {"type", "value"}));
+  return without_rows ? Look{&kSingerFormat} : Look();
+}
+
 Look LookAt(const Node& value) {
   if (value.is_array()) return LookAtItem(Object(FirstOf(value)));
   if (!value.is_object()) return {};
   const Object message(value);
-  for (const auto look_at : {LookAtDebezium, LookAtWal2json, LookAtMysql, LookAtItem}) {
+  for (const auto look_at :
+       {LookAtDebezium, LookAtWal2json, LookAtMysql, LookAtItem, LookAtSinger}) {
     if (const Look look = look_at(message); look.format != nullptr) return look;
   }
   return {HasAny(message, {"__op", "__deleted", "__table"}) ? &kFlattenedFormat : &kJsonFormat};
@@ -247,7 +257,7 @@ bool CouldBeEnvelope(const Layout& layout) {
          (has("change") || (has("op") && (has("before") || has("after"))) ||
           (has("action") && (has("columns") || has("identity") || has("content"))) ||
           (has("kind") && (has("columnnames") || has("commitTime") || has("table_schema"))) ||
-          (has("type") && has("database")) ||
+          (has("type") && (has("database") || (has("stream") && has("record")))) ||
           (has("payload") && (has("topic") || has_only({"schema", "payload"}))) ||
           (has("value") &&
            ((has("key") && (has("table") || has("topic"))) || has_only(kRecordNames))));

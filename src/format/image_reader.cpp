@@ -1,16 +1,15 @@
 #include "format/image_reader.h"
 
 #include <algorithm>
+#include <array>
 
+#include "format/derived_name.h"
+#include "json/strings.h"
 #include "model/extended_json.h"
+#include "model/value.h"
 
 namespace tailrace {
 namespace {
-
-Cell NullCell() {
-  static const Buffer kNull("null");
-  return {kNull.data(), static_cast<uint32_t>(kNull.size()), Cell::State::kNull};
-}
 
 void Borrow(Cell& cell, const Cell& from, Cell::Origin origin) {
   if (cell.known() || !from.known()) return;
@@ -22,7 +21,7 @@ void Borrow(Cell& cell, const Cell& from, Cell::Origin origin) {
 
 ImageReader::ImageReader(const Layout& layout, const Projection& projection,
                          const Placeholder& placeholder)
-    : sources_(projection.cells),
+    : lack_(layout.is_sparse() ? AbsentCell() : NullCell()),
       layout_(layout),
       projection_(projection),
       placeholder_(placeholder),
@@ -31,12 +30,17 @@ ImageReader::ImageReader(const Layout& layout, const Projection& projection,
   // In an update that lists neither value, the column may as well be an unchanged one.
   const bool sparse = layout.is_sparse();
   const bool old_is_null = layout.old_row_omits_nulls && (sparse || !has_new_);
-  std::ranges::fill(sources_, Source{.old_lack_is_null = old_is_null, .new_lack_is_null = sparse});
   const bool has_identity = layout.has_identity();
   const bool has_before = std::ranges::any_of(layout.slots, &Layout::Slots::before);
-  for (ColumnIndex index = 0; index < layout.slots.size(); ++index) {
+  for (ColumnIndex index = 0; index < projection.columns.size(); ++index) {
     const Projection::Output& column = projection.columns[index];
-    if (!column.loaded()) continue;
+    if (column.source_cell == Projection::Output::kNotLoaded) continue;
+    if (index >= layout.slots.size()) {
+      sources_.push_back({.cell = column.source_cell,
+                          .old_lack_is_null = old_is_null,
+                          .new_lack_is_null = sparse});
+      continue;
+    }
     const auto [before, after, key] = layout.slots[index];
     const bool real = layout.schema.columns[index].real_in_old_row;
     // An update that changes its key, or the index that identifies it, has an old row to say so.
@@ -44,20 +48,53 @@ ImageReader::ImageReader(const Layout& layout, const Projection& projection,
                            (real && !has_before && layout.old_row_only_on_change);
     Slot old_value = before != 0 ? before : key;
     if (old_value == 0 && unchanged) old_value = after;
-    sources_[column.cell] = {old_value,
-                             after != 0 ? after : key,
-                             key,
-                             !real,
-                             old_is_null || (layout.old_row_omits_nulls && after != 0),
-                             sparse || (layout.new_row_omits_nulls && before != 0),
-                             column.assumed_unchanged};
+    sources_.push_back({column.source_cell, old_value, after != 0 ? after : key, key, !real,
+                        old_is_null || (layout.old_row_omits_nulls && after != 0),
+                        sparse || (layout.new_row_omits_nulls && before != 0),
+                        column.assumed_unchanged});
+  }
+  AddParts();
+}
+
+void ImageReader::AddParts() {
+  constexpr auto kMembers =
+      std::to_array<std::string_view>({"key", "topic", "partition", "timestamp", "headers"});
+  for (size_t part = 0; part < kMembers.size(); ++part) {
+    if (!projection_.parts[part]) continue;
+    const uint32_t cell = projection_.columns[*projection_.parts[part]].source_cell;
+    if (std::erase_if(sources_, [&](const Source& source) { return source.cell == cell; }) == 0) {
+      continue;
+    }
+    const json::Node& member = layout_.record[kMembers[part]];
+    if (!member.has_value()) {
+      parts_.push_back({.cell = cell, .constant = Buffer("null")});
+    } else if (static_cast<Part>(part) == Part::kTopic) {
+      const std::string topic =
+          FollowRename(layout_.topic, layout_.schema.table, projection_.table);
+      parts_.push_back({.cell = cell, .constant = Buffer(json::Quote(topic))});
+    } else {
+      parts_.push_back({cell, layout_.exemplar.AnchorOf(member.begin()),
+                        layout_.exemplar.AnchorOfEnd(member.end())});
+    }
+  }
+}
+
+void ImageReader::ReadParts(const char* input, const kernels::Token* tokens, const Batch& batch,
+                            uint32_t row) const {
+  for (const auto& [cell, begin, end, constant] : parts_) {
+    std::string_view json = constant.view();
+    if (json.empty()) json = {input + begin.In(tokens), input + end.In(tokens)};
+    Cell part{.state = json == "null" ? Cell::State::kNull : Cell::State::kValue,
+              .origin = Cell::Origin::kFilledIn};
+    part.Replace(json, json.find('\\') != std::string_view::npos);
+    std::ranges::fill(batch.column(cell).subspan(row, rows()), part);
   }
 }
 
 inline bool ImageReader::Load(Slot slot, bool lack_is_null, const char* input,
                               const kernels::Token* tokens, Cell& cell) const {
   if (slot == 0) [[unlikely]] {
-    cell = lack_is_null ? NullCell() : Cell();
+    cell = lack_is_null ? lack_ : Cell();
     return lack_is_null;
   }
   return Load(tokens[slot], input, cell);
@@ -80,8 +117,9 @@ template <bool kOld, bool kNew>
 void ImageReader::ReadRows(const char* input, const kernels::Token* tokens, const Batch& batch,
                            uint32_t row) const {
   const size_t stride = batch.routes.size();
-  Cell* cells = batch.cells + row;
+  Cell* const first = batch.cells + row;
   for (const Source& source : sources_) {
+    Cell* const cells = first + source.cell * stride;
     bool whole = true;
     if constexpr (kOld) {
       whole = Load(source.old_value, source.old_lack_is_null, input, tokens, cells[0]) &&
@@ -91,7 +129,6 @@ void ImageReader::ReadRows(const char* input, const kernels::Token* tokens, cons
       whole &= Load(source.new_value, source.new_lack_is_null, input, tokens, cells[kOld ? 1 : 0]);
     }
     if (!whole) Complete(source, input, tokens, {cells, rows()}, batch.routes[row]);
-    cells += stride;
   }
 }
 
@@ -105,14 +142,15 @@ void ImageReader::Read(const char* input, const kernels::Token* tokens, const Ba
   } else {
     ReadRows<true, false>(input, tokens, batch, row);
   }
+  if (!parts_.empty()) ReadParts(input, tokens, batch, row);
   if (layout_.loose_row != 0) {
     layout_.ForEachMember(tokens, [&](const LooseMember& member) {
-      const Projection::Output& column = projection_.columns[member.column];
-      if (column.loaded()) Load(member.value, input, batch.at(column.cell, row));
+      const uint32_t cell = projection_.columns[member.column].source_cell;
+      if (cell != Projection::Output::kNotLoaded) Load(member.value, input, batch.at(cell, row));
     });
   } else if (layout_.unfolded) {
-    for (uint32_t column = 0; column < sources_.size(); ++column) {
-      for (Cell& cell : batch.column(column).subspan(row, rows())) {
+    for (const Source& source : sources_) {
+      for (Cell& cell : batch.column(source.cell).subspan(row, rows())) {
         if (cell.has_content()) cell = FromExtendedJson(cell, arena);
       }
     }

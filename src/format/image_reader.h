@@ -26,6 +26,7 @@ class ImageReader {
 
  private:
   struct Source {
+    uint32_t cell;
     Slot old_value;
     Slot new_value;
     Slot key;
@@ -45,7 +46,21 @@ class ImageReader {
   void Complete(const Source& source, const char* input, const kernels::Token* tokens,
                 std::span<Cell> images, Route& first_route) const;
 
-  std::vector<Source> sources_;  // By cell.
+  // A part of the message, which both images share.
+  struct PartSource {
+    uint32_t cell;
+    Anchor begin;
+    Anchor end;
+    Buffer constant;  // Unless it is empty, this stands for the span.
+  };
+
+  void AddParts();
+  void ReadParts(const char* input, const kernels::Token* tokens, const Batch& batch,
+                 uint32_t row) const;
+
+  std::vector<Source> sources_;
+  std::vector<PartSource> parts_;
+  Cell lack_;
   const Layout& layout_;
   const Projection& projection_;
   const Placeholder& placeholder_;

@@ -35,7 +35,7 @@ void Edit(Encoding& out) {
   if (out.layout().value.is_null()) {
     out.Copy(out.layout().value);
   } else if (out.layout().loose_row != 0) {
-    out.Add({Program::Value::Code::kLooseRow});
+    out.LooseRow();
   } else {
     out.Row(json::Object(out.layout().value), Image::kNew);
   }

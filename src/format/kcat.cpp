@@ -20,19 +20,20 @@ constexpr std::string_view kHeadersFollow = R"("headers":[)";
 void EncodeMember(std::string_view name, Encoding& out) {
   const Layout& layout = out.layout();
   const json::Node& old = layout.record[name];
+  std::string_view unknown = name == "topic" ? "null" : "-1";  // librdkafka's number for that.
+  if (name == "tstype") unknown = R"("create")";
+  const auto copy = [&] { out.Replace(old, !old.exists(), unknown); };
   out.Literal(json::Quote(name == "timestamp" ? "ts" : name) + ':');
   if (name == "partition" && out.projection().shards > 0) {
     out.Add({Program::Value::Code::kShard});
-  } else if (name == "topic" && old.has_value()) {
-    out.DerivedName(old);
+  } else if (name == "topic" && (old.has_value() || out.projection().Written(Part::kTopic))) {
+    out.Topic(old);
   } else if (name == "topic" && !layout.schema.table.name.empty()) {
     out.SubtableName(out.projection().table.Qualified());
-  } else if (old.exists()) {
-    out.Copy(old);
-  } else if (name == "tstype") {
-    out.Literal(R"("create")");
+  } else if (name == "partition" || name == "timestamp") {
+    out.PartOr(name == "partition" ? Part::kPartition : Part::kTimestamp, copy);
   } else {
-    out.Literal(name == "topic" ? "null" : "-1");  // librdkafka's number for what is not known.
+    copy();
   }
   out.Literal(",");
 }
@@ -49,6 +50,7 @@ void WriteBytes(std::optional<std::string_view> bytes, Buffer& out) {
 
 void Encode(const Format& format, bool from_kcat, Encoding& out) {
   const json::Object& record = out.layout().record;
+  const bool sets_time = out.projection().Written(Part::kTimestamp).has_value();
   out.Literal("{");
   if (from_kcat) {
     for (const json::Node& member : record.members()) {
@@ -56,15 +58,18 @@ void Encode(const Format& format, bool from_kcat, Encoding& out) {
         EncodeMember(member.name, out);
       }
     }
-    if (out.projection().shards > 0 && !record["partition"].exists())
+    if ((out.projection().shards > 0 || out.projection().Written(Part::kPartition)) &&
+        !record["partition"].exists()) {
       EncodeMember("partition", out);
+    }
+    if (sets_time && !record["timestamp"].exists()) EncodeMember("timestamp", out);
   } else {
     for (const std::string_view name : kMembers) {
       const bool is_time = name == "tstype" || name == "timestamp";
-      if (!is_time || record["timestamp"].exists()) EncodeMember(name, out);
+      if (!is_time || sets_time || record["timestamp"].exists()) EncodeMember(name, out);
     }
   }
-  if (record["headers"].is_nested()) out.Literal(kHeadersFollow);
+  if (record["headers"].is_nested() || AddsHeaders(out)) out.Literal(kHeadersFollow);
   out.Literal({&kPreambleEnd, 1});
   EncodeParcel(format, out);
 }

@@ -1,6 +1,7 @@
 #include "format/key.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/fail.h"
 #include "format/connect.h"
@@ -48,16 +49,16 @@ bool StartWrapper(Encoding& out, const Wrapped& old_key) {
   std::vector<Field> fields = connect::FieldsOf(old_key.schema);
   std::ranges::move(connect::FieldsOf(out.layout().row_schema), std::back_inserter(fields));
   const Projection& projection = out.projection();
-  const auto field_of = [&](ColumnIndex c) {
-    return connect::Find(fields, projection.columns[c].name);
+  const auto has_schema = [&](ColumnIndex c) {
+    return projection.columns[c].formula || connect::Find(fields, projection.columns[c].name);
   };
-  if (!std::ranges::all_of(projection.key, field_of)) return false;
+  if (!std::ranges::all_of(projection.key, has_schema)) return false;
 
   out.Literal(R"({"schema":{"type":"struct","fields":[)");
   bool any = false;
   for (const ColumnIndex column : projection.key) {
     out.Next(any);
-    connect::WriteColumn(out, field_of(column)->schema, projection.columns[column]);
+    connect::WriteColumn(out, fields, column);
   }
   out.Literal(R"(],"optional":false)");
   const std::string name = json::Object(model)["name"].Text();
@@ -70,7 +71,12 @@ bool StartWrapper(Encoding& out, const Wrapped& old_key) {
 }
 
 void BuildKey(Encoding& out, const Wrapped& old_key) {
+  if (out.projection().key.empty()) {
+    out.Literal("null");
+    return;
+  }
   const bool wrapped = StartWrapper(out, old_key);
+  const bool was_typed = std::exchange(out.typed, wrapped);
   bool any = false;
   out.Literal("{");
   for (const ColumnIndex column : out.projection().key) {
@@ -78,6 +84,7 @@ void BuildKey(Encoding& out, const Wrapped& old_key) {
     out.KeyValue(column);
   }
   out.Literal(wrapped ? "}}" : "}");
+  out.typed = was_typed;
 }
 
 void CopyOpaqueKey(Encoding& out) {
@@ -98,19 +105,18 @@ void CopyIfSafe(Encoding& out, bool safe) {
   }
 }
 
-}  // namespace
-
-void EncodeKey(Encoding& out) {
+void EncodeKeyOfColumns(Encoding& out) {
   const Layout& layout = out.layout();
   const Wrapped key = Wrapped::OfKey(layout.key);
   const Projection& projection = out.projection();
   const bool foreign = layout.format->keys_are_loose() || out.converts();
+  const auto is_computed = [&](ColumnIndex c) { return projection.columns[c].formula.has_value(); };
   if (layout.operation >= Operation::kTruncate) {
     const bool of_table = layout.has_table() || layout.format->keys_are_loose();
     CopyIfSafe(out, !of_table || !out.rules().has_steps);
   } else if (!foreign && (layout.unfolded ? !projection.key_replaced : layout.producers_key)) {
     layout.format->edit_key(out);
-  } else if (projection.key_replaced ||
+  } else if (projection.key_replaced || std::ranges::any_of(projection.key, is_computed) ||
              ((foreign || !key.payload.has_value()) && !projection.key.empty())) {
     BuildKey(out, key);
   } else if (layout.opaque_key) {
@@ -122,6 +128,23 @@ void EncodeKey(Encoding& out) {
   } else {
     CopyIfSafe(out, !out.rules().has_steps);
   }
+}
+
+}  // namespace
+
+void EncodeKey(Encoding& out) {
+  out.PartOr(Part::kKey, [&] { EncodeKeyOfColumns(out); });
+}
+
+void EncodeKeyEncoding(Encoding& out, std::string_view before) {
+  const json::Node& old = out.layout().record["key_encoding"];
+  out.IfWritten(
+      out.projection().Written(Part::kKey), [&] { out.Literal(std::string(before) + R"("text")"); },
+      [&] {
+        if (!old.exists()) return;
+        out.Literal(before);
+        out.Copy(old);
+      });
 }
 
 }  // namespace tailrace

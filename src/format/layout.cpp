@@ -84,6 +84,12 @@ bool Layout::has_identity() const {
          std::ranges::any_of(slots, &Slots::before);
 }
 
+bool Layout::MayHoldNew(ColumnIndex column) const {
+  if (is_sparse() || column >= slots.size()) return is_sparse();
+  const auto [before, after, in_key] = slots[column];
+  return after != 0 || in_key != 0 || (before != 0 && HoldsOld(column));
+}
+
 bool Layout::HoldsWholeOldRow() const {
   for (ColumnIndex column = 0; column < slots.size(); ++column) {
     if (!HoldsOld(column)) return false;

@@ -132,6 +132,7 @@ struct Layout {
   json::Object record;             // Has no members in the `value` framing.
   json::Node key;
   json::Node value;
+  json::Node row;         // The new one, if it is an object.
   json::Node row_schema;  // Connect's description of a row, if the value has one.
   std::string topic;
 
@@ -166,6 +167,8 @@ struct Layout {
   // A column that this image lacks, and the other has, is NULL in it.
   bool old_row_omits_nulls = false;
   bool new_row_omits_nulls = false;
+  // An update's old row lists only the columns that changed.
+  bool old_row_lists_changes = false;
   // An update has an old row only if one of the old row's real columns changed.
   bool old_row_only_on_change = false;
   // The key has the form that the format's `edit_key` writes.
@@ -197,6 +200,8 @@ struct Layout {
            (slots[column].before != 0 || old_row_omits_nulls);
   }
   [[nodiscard]] bool HoldsWholeOldRow() const;
+  // Whether any image of the message may have the column's new value.
+  [[nodiscard]] bool MayHoldNew(ColumnIndex column) const;
   // Whether it has an old row by whose columns, all of them, a consumer finds the row.
   [[nodiscard]] bool has_identity() const;
 

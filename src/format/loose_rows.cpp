@@ -11,8 +11,7 @@ constexpr size_t kMostFields = 4096;
 // The exemplar's line with another row in it.
 std::string WithRow(const Layout& layout, std::string_view row) {
   const std::string_view line = layout.exemplar.line();
-  return std::string(line).replace(layout.value.begin() - line.data(), layout.value.raw.size(),
-                                   row);
+  return std::string(line).replace(layout.row.begin() - line.data(), layout.row.raw.size(), row);
 }
 
 }  // namespace
@@ -61,7 +60,7 @@ std::unique_ptr<Layout> LooseRows::Learn(const Layout& missed, uint32_t number) 
   Family& family = families_[index];
   const size_t known = family.layout != nullptr ? family.layout->schema.columns.size() : 0;
   if (known >= kMostFields) return nullptr;
-  for (const json::Node& member : json::Children(missed.value)) family.fields.insert(member.name);
+  for (const json::Node& member : json::Children(missed.row)) family.fields.insert(member.name);
   // A layout costs time for each of its fields, so the wider it is, the less often it is made.
   if (++family.misses <= known / 4) return nullptr;
 

@@ -35,6 +35,12 @@ class LooseRows {
   // caller must keep under `number`.
   [[nodiscard]] std::unique_ptr<Layout> Learn(const Layout& missed, uint32_t number);
 
+  // The layouts that it has made are no longer true.
+  void Forget() {
+    trie_ = kernels::ShapeTrie(feed_.nesting);
+    families_.clear();
+  }
+
  private:
   // The rows that have the same text around them.
   struct Family {

@@ -199,8 +199,9 @@ class Editor {
         created_(out.operation() != out.layout().operation),
         // A delete may be one of several events, and only the last may end the transaction.
         keeps_commit_(message_["commit"].raw == "true"
-                          ? !is_delete_ || (!created_ && !out.projection().split &&
-                                            out.projection().shards == 0)
+                          ? !out.projection().has_siblings &&
+                                (!is_delete_ || (!created_ && !out.projection().split &&
+                                                 out.projection().shards == 0))
                           : !out.rules().has_steps),
         keeps_key_(!out.projection().key_replaced && !out.projection().hides_values &&
                    !(created_ && is_delete_) &&

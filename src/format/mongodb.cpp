@@ -131,8 +131,10 @@ class ChangesEditor {
     for (const std::string_view list : {"removedFields", "truncatedArrays"}) {
       for (const json::Node& entry : json::Children(changes_[list])) {
         if (entry.is_object() || PathOf(entry) != FieldOf(PathOf(entry))) Note(PathOf(entry));
+        changed_.insert(out_.IndexOf(FieldOf(PathOf(entry))));
       }
     }
+    for (const ColumnIndex column : out.projection().appended) NoteComputed(column);
   }
 
   void Write() {
@@ -161,7 +163,8 @@ class ChangesEditor {
   void Note(const std::string& path) {
     const std::string field = FieldOf(path);
     const Projection::Output& column = out_.Output(field);
-    if (column.dropped || !column.rewritten) return;
+    changed_.insert(out_.IndexOf(field));
+    if (column.dropped || !column.rewritten || column.formula) return;
     if (out_.layout().slots[out_.IndexOf(field)].after != 0) {
       whole_.insert(out_.IndexOf(field));
     } else if (out_.layout().lacks_document) {
@@ -170,9 +173,22 @@ class ChangesEditor {
     }
   }
 
+  void NoteComputed(ColumnIndex index) {
+    const Projection::Output& column = out_.projection().columns[index];
+    if (column.dropped || !column.formula) return;
+    const auto has_changed = [&](ColumnIndex input) { return changed_.contains(input); };
+    if (std::ranges::none_of(column.formula->inputs, has_changed) && !column.formula->varies)
+      return;
+    if (!out_.MayKnow(index)) {
+      FailWithoutDocument(fmt::format("field {} must be computed again", Quoted(column.name)));
+    }
+    whole_.insert(index);
+  }
+
   [[nodiscard]] bool Keeps(const std::string& path, bool changes_value) const {
     const Projection::Output& column = out_.Output(FieldOf(path));
-    return !column.dropped && !(column.rewritten && (changes_value || path != column.name));
+    return !column.dropped && !column.formula &&
+           !(column.rewritten && (changes_value || path != column.name));
   }
 
   void Updated(const json::Node& fields) {
@@ -198,6 +214,7 @@ class ChangesEditor {
 
   Encoding& out_;
   json::Object changes_;
+  std::set<ColumnIndex> changed_;
   std::set<ColumnIndex> whole_;
 };
 

@@ -38,19 +38,30 @@ std::optional<std::string_view> UnlessNull(std::string_view json) {
 
 void EncodeParcel(const Format& format, Encoding& out) {
   const json::Object& record = out.layout().record;
-  const auto part = [&](const json::Node& member) {
+  const auto copy = [&](const json::Node& member) {
     if (member.exists()) out.Copy(member);
-    out.Literal(kPartEnd);
   };
-  part(record["timestamp"]);
-  part(record["partition"]);
+  out.PartOr(Part::kTimestamp, [&] { copy(record["timestamp"]); });
+  out.Literal(kPartEnd);
+  copy(record["partition"]);
+  out.Literal(kPartEnd);
   for (const RecordHeader& header : KeptHeaders(out)) {
     out.Literal(json::Quote(header.name).append(kHeaderPartEnd));
     out.Copy(header.value);
     out.Literal(kHeaderPartEnd);
   }
+  for (const ColumnIndex header : out.projection().added_headers) {
+    const auto write = [&] {
+      out.ColumnName(header);
+      out.Literal(kHeaderPartEnd);
+      out.PartValue(header);
+      out.Literal(kHeaderPartEnd);
+    };
+    out.IfWritten(header, write, [] {});
+  }
   out.Literal(kPartEnd);
-  part(record["key_encoding"]);
+  EncodeKeyEncoding(out);
+  out.Literal(kPartEnd);
   EncodeKey(out);
   out.Literal(kPartEnd);
   EncodeValue(format, out);

@@ -42,7 +42,10 @@ Program ProgramBuilder::Finish() {
     literal += size;
   }
   for (Program::Value& value : program_.values) {
-    if (value.code == Program::Value::Code::kByKind) value.choices = &program_.choices[value.slot];
+    using enum Program::Value::Code;
+    if (value.code == kByKind || value.code == kLooseRow || value.code == kTopic) {
+      value.choices = program_.choices.data() + value.slot;
+    }
   }
   program_.is_plain = program_.items.empty() && program_.quotes.empty();
   return std::move(program_);

@@ -36,13 +36,16 @@ struct Program {
       kKeyCell,        // A cell that must be known.
       kInsertedCell,   // A cell that must not be a placeholder.
       kRequiredCell,   // Likewise, since the format has none.
+      kDerivedCell,    // A computed cell, or else a placeholder.
       kListedCell,     // A cell in an item, which is left out if it was not sent.
       kInsertedValue,  // The value at `slot`, or if that is a placeholder, at `other_slot`.
       kByKind,         // One of the choices from `slot` on, by the kind of a cell's JSON.
       kComputed,       // From the value at `slot`.
       kLooseRow,
+      kNow,
       kShard,
       kSubtable,
+      kTopic,  // The route's, or else the choice at `slot`.
     };
 
     Code code;
@@ -59,15 +62,17 @@ struct Program {
     const Buffer* choices = nullptr;
   };
 
-  // An entry of a list that only some messages have. Its first span starts with a comma.
+  // Spans that only some messages have. In a list, the first starts with a comma.
   struct Item {
-    enum class Test : uint8_t { kOldSent, kNewSent, kChanged };
+    enum class Test : uint8_t { kAlways, kSent, kChanged, kPresent, kWritten, kNotWritten };
+    enum class Place : uint8_t { kFirst, kLater, kAfterOthers };
 
     uint32_t first_span;
     uint32_t end_span;
     uint32_t cell;
     Test test;
-    bool starts_list;
+    Image image;
+    Place place;
   };
 
   // Spans that together are the inside of a string, and must be escaped.

@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "format/connect.h"
 #include "format/key.h"
+#include "json/strings.h"
 
 namespace tailrace {
 namespace {
@@ -16,9 +17,6 @@ constexpr auto kScalars = std::to_array<std::string_view>(
     {"shard", "partition", "offset", "timestamp", "position", "tstype", "broker"});
 constexpr Members kRecord = {"record.", std::span(kParts).first(kParts.size() - 1), kScalars};
 constexpr Members kFramedRecord = {"record.", kParts, kScalars};
-
-// The members that every record of tailrace's has, in order.
-constexpr auto kAlwaysWritten = std::to_array<std::string_view>({"table", "shard", "key", "value"});
 
 // A member of an object, or a [name, value] pair in a list, which lets a name repeat.
 RecordHeader HeaderOf(const json::Node& headers, const json::Node& child) {
@@ -46,29 +44,68 @@ bool KeepsHeader(Encoding& out, std::string_view name) {
                               [&](ColumnIndex c) { return projection.columns[c].rewritten; });
 }
 
+// As pairs, since a name may now repeat.
+void BuildHeaders(Encoding& out) {
+  bool any = false;
+  out.Literal("[");
+  for (const RecordHeader& header : KeptHeaders(out)) {
+    out.Next(any);
+    out.Literal('[' + json::Quote(header.name) + ',');
+    out.Copy(header.value);
+    out.Literal("]");
+  }
+  out.ListWritten(out.projection().added_headers, any, [&](ColumnIndex header) {
+    out.Literal("[");
+    out.ColumnName(header);
+    out.Literal(",");
+    out.PartValue(header);
+    out.Literal("]");
+  });
+  out.Literal("]");
+}
+
 void WriteMember(const Format& format, Encoding& out, std::string_view name) {
   const Layout& layout = out.layout();
   const json::Node& old = layout.record[name];
+  const auto copy = [&] { out.Replace(old, !old.exists(), "null"); };
   if (name == "value") {
     EncodeValue(format, out);
   } else if (name == "key") {
     EncodeKey(out);
+    if (out.projection().Written(Part::kKey)) EncodeKeyEncoding(out, R"(,"key_encoding":)");
   } else if (name == "table" && !layout.schema.table.name.empty() &&
              (out.renamed() || !old.exists())) {
     out.SubtableName(out.projection().table.Qualified());
   } else if (name == "shard" && out.projection().shards > 0) {
     out.Add({Program::Value::Code::kShard});
   } else if (name == "topic") {
-    out.DerivedName(old);
+    out.Topic(old);
+  } else if (name == "headers" && AddsHeaders(out)) {
+    BuildHeaders(out);
   } else if (name == "headers" && old.is_nested()) {
     out.EditArray(
         old, [&](const json::Node& child) { return KeepsHeader(out, HeaderOf(old, child).name); },
         [&](const json::Node& child) { out.Copy(child); });
-  } else if (old.exists()) {
-    out.Copy(old);
+  } else if (name == "timestamp") {
+    out.PartOr(Part::kTimestamp, copy);
+  } else if (name == "shard" || name == "partition") {
+    out.PartOr(Part::kPartition, copy);
   } else {
-    out.Literal("null");
+    copy();
   }
+}
+
+// The members that every record of tailrace's has, and those that steps give this one, in order.
+std::vector<std::string_view> NeededMembers(const Encoding& out) {
+  const Projection& projection = out.projection();
+  const bool has_row = out.layout().operation < Operation::kTruncate;
+  std::vector<std::string_view> names = {"table", "shard"};
+  if (projection.Written(Part::kTopic)) names.emplace_back("topic");
+  if (has_row && projection.Written(Part::kPartition)) names.emplace_back("partition");
+  if (has_row && projection.Written(Part::kTimestamp)) names.emplace_back("timestamp");
+  if (AddsHeaders(out)) names.emplace_back("headers");
+  names.insert(names.end(), {"key", "value"});
+  return names;
 }
 
 }  // namespace
@@ -81,6 +118,10 @@ std::vector<RecordHeader> KeptHeaders(Encoding& out) {
     if (KeepsHeader(out, header.name)) kept.push_back(std::move(header));
   }
   return kept;
+}
+
+bool AddsHeaders(const Encoding& out) {
+  return !out.projection().added_headers.empty() && out.layout().operation < Operation::kTruncate;
 }
 
 bool AdmitsInRecord(const json::Node& member, Encoding& out) {
@@ -129,7 +170,7 @@ void DescribeRecord(Layout& layout, const Feed& feed) {
 void EncodeRecord(const Format& format, bool made, Encoding& out) {
   const json::Object& record = out.layout().record;
   const auto add_missing = [&](bool any) {
-    for (const std::string_view name : kAlwaysWritten) {
+    for (const std::string_view name : NeededMembers(out)) {
       if (record[name].exists()) continue;
       out.Next(any, name);
       WriteMember(format, out, name);
@@ -143,7 +184,11 @@ void EncodeRecord(const Format& format, bool made, Encoding& out) {
   }
   out.Edit(
       record.node(), record.members(),
-      [&](const json::Node& member) { return AdmitsInRecord(member, out); },
+      [&](const json::Node& member) {
+        const bool is_rewritten =
+            member.name == "key_encoding" && out.projection().Written(Part::kKey);
+        return !is_rewritten && AdmitsInRecord(member, out);
+      },
       [&](const json::Node& member) { WriteMember(format, out, member.name); },
       [&](bool any) {
         if (out.rules().has_steps || out.layout().framed || made) add_missing(any);

@@ -26,6 +26,7 @@ struct RecordHeader {
 
 // The parts of a record, for other framings.
 [[nodiscard]] std::vector<RecordHeader> KeptHeaders(Encoding& out);
+[[nodiscard]] bool AddsHeaders(const Encoding& out);
 [[nodiscard]] bool AdmitsInRecord(const json::Node& member, Encoding& out);
 void EncodeValue(const Format& format, Encoding& out);
 

@@ -164,6 +164,7 @@ Type MysqlType(std::string_view name) {
 }
 
 bool StillFits(std::string_view name, const Projection::Output& column) {
+  if (column.formula) return false;
   const BareName bare(name);
   if (bare.text == "enum" || bare.text == "set") return !column.rewritten;
   if (!column.retyped) return true;

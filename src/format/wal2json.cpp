@@ -51,7 +51,9 @@ void EditFact(Encoding& out, std::string_view fact, const json::Node& value,
               std::string_view column) {
   const Projection::Output& output = out.Output(column);
   const bool retyped = !StillFits(out.layout().type_names[out.IndexOf(column)], output);
-  if (fact == "type") {
+  if (output.formula && (fact == "type" || fact == "typeoid")) {
+    out.TypeName(out.IndexOf(column), out.subject(), fact == "type" ? PostgresName : PostgresOid);
+  } else if (fact == "type") {
     out.Replace(value, retyped, PostgresName(output.type));
   } else if (fact == "typeoid") {
     out.Replace(value, retyped, PostgresOid(output.type));

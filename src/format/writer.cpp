@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 #include <cstring>
 
 #include "base/bytes.h"
@@ -30,7 +31,7 @@ const Cell& CellOf(const Value& value, const Writer::Subject& subject) {
   if (value.code == Code::kKeyCell) {
     Fail("column {} is part of the key, but the message does not hold its value", column);
   }
-  if (value.code == Code::kRequiredCell) {
+  if (value.code == Code::kRequiredCell || value.code == Code::kDerivedCell) {
     Fail(
         "column {} is an unchanged TOAST value that no old row holds, and the sink's format cannot "
         "leave it out.\n  Set REPLICA IDENTITY FULL on the table and old_rows: full for it in "
@@ -64,12 +65,17 @@ std::string_view ChoiceFor(const Value& value, const Writer::Subject& subject) {
 
 bool IsListed(const Program::Item& item, const Writer::Subject& subject) {
   using enum Program::Item::Test;
-  const Cell& before = subject.batch->at(item.cell, subject.old_row);
-  const Cell& after = subject.batch->at(item.cell, subject.new_row);
+  if (item.test == kAlways) return true;
+  const bool is_old = item.image == Program::Image::kOld;
+  const Cell& cell = subject.batch->at(item.cell, is_old ? subject.old_row : subject.new_row);
+  if (item.test == kSent) return cell.state != Cell::State::kNotSent;
+  if (item.test == kPresent) return !cell.absent;
   if (item.test != kChanged) {
-    return (item.test == kOldSent ? before : after).state != Cell::State::kNotSent;
+    return (cell.known() && !cell.absent && cell.origin != Cell::Origin::kFilledIn) ==
+           (item.test == kWritten);
   }
-  return before.known() && after.known() && !SamePadded(before.json(), after.json());
+  const Cell& after = subject.batch->at(item.cell, subject.new_row);
+  return cell.known() && after.known() && !SamePadded(cell.json(), after.json());
 }
 
 size_t SizeOf(std::span<const std::string_view> spans) {
@@ -129,7 +135,8 @@ size_t Writer::Finish(const Program& program, const Subject& subject,
                       std::span<std::string_view> spans) {
   bool any = true;
   for (const Program::Item& item : program.items) {
-    any &= !item.starts_list;
+    using enum Program::Item::Place;
+    if (item.place != kLater) any = item.place == kAfterOthers;
     if (!IsListed(item, subject)) {
       Clear(spans.first(item.end_span).subspan(item.first_span));
     } else if (!std::exchange(any, true)) {
@@ -160,7 +167,8 @@ std::string_view Writer::Restyled(const Value& value, const Cell& cell, const Su
 std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
                                      const Route& route) {
   if (value.code == Code::kByKind) return ChoiceFor(value, subject);
-  if (value.code == Code::kLooseRow) return LooseRow(subject);
+  if (value.code == Code::kNow) return Now();
+  if (value.code == Code::kLooseRow) return LooseRow(value.choices, subject);
   if (value.code == Code::kShard) {
     return arena_.Copy(route.shard == kNoShard ? "null" : std::string_view(&kEveryShardMark, 1));
   }
@@ -169,9 +177,10 @@ std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
     cell.Replace(ValueAt(value.slot, subject), subject.tokens[value.slot].escaped());
     return value.compute(cell, value.type, arena_);
   }
-  if (value.code == Code::kSubtable) {
+  if (value.code == Code::kSubtable || value.code == Code::kTopic) {
     if (route.every_subtable) return arena_.Copy({&kEverySubtableMark, 1});
-    return route.subtable.empty() ? arena_.Copy("") : route.subtable;
+    if (!route.subtable.empty()) return route.subtable;
+    return value.code == Code::kTopic ? value.choices->view() : arena_.Copy("");
   }
   if (value.code == Code::kInsertedValue) {
     for (const Slot slot : {value.slot, value.other_slot}) {
@@ -188,6 +197,13 @@ std::string_view Writer::UnusualCell(const Value& value, const Subject& subject)
   if (value.code == Code::kListedCell) {
     return cell.state == Cell::State::kNotSent ? arena_.Copy("") : Restyled(value, cell, subject);
   }
+  if (value.code == Code::kDerivedCell && !cell.known()) {
+    if (cell.state == Cell::State::kFiller) return NullCell().json();
+    const bool fits = !value.typed || value.type.kind == Type::Kind::kText ||
+                      subject.projection->columns[value.column].type.kind == Type::Kind::kText;
+    if (!fits || placeholder_.text().empty()) FailUnsent(value, subject);
+    return placeholder_.text();
+  }
   if (value.code != Code::kCellIfSent) {
     if (!cell.known()) FailUnsent(value, subject);
     return Restyled(value, cell, subject);
@@ -202,7 +218,7 @@ std::string_view Writer::UnusualCell(const Value& value, const Subject& subject)
 }
 
 // Makes the edits that ProgramBuilder::Edit would, for this one message.
-std::string_view Writer::LooseRow(const Subject& subject) {
+std::string_view Writer::LooseRow(const Buffer* names, const Subject& subject) {
   const kernels::Token row = subject.tokens[subject.layout->loose_row];
   size_t size = 0;
   row_spans_.clear();
@@ -215,24 +231,50 @@ std::string_view Writer::LooseRow(const Subject& subject) {
     add(subject.input + copied, begin - copied);
     copied = end;
   };
+  written_in_.resize(std::max(written_in_.size(), subject.projection->columns.size()));
+  ++loose_rows_;
   uint32_t gap = 0;
   bool any = false;
   subject.layout->ForEachMember(subject.tokens, [&](const LooseMember& member) {
     const Projection::Output& column = subject.projection->columns[member.column];
     if (gap == 0) gap = member.start;
-    if (column.dropped || !any) replace(gap, column.dropped ? member.value.end : member.start);
-    if (!column.dropped && column.rewritten) {
+    const bool goes = column.dropped || column.moved;
+    if (goes || !any) replace(gap, goes ? member.value.end : member.start);
+    if (!goes && column.rewritten) {
+      written_in_[member.column] = loose_rows_;
       replace(member.value.begin(), member.value.end);
       const Cell& cell = subject.batch->at(column.cell, subject.new_row);
       add(cell.data, cell.size);
     }
-    any |= !column.dropped;
+    any |= !goes;
     gap = member.value.end;
   });
+  const std::vector<ColumnIndex>& appended = subject.projection->appended;
+  if (!appended.empty()) replace(gap != 0 ? gap : row.end - 1, gap != 0 ? gap : row.end - 1);
+  for (size_t i = 0; i < appended.size(); ++i) {
+    const Projection::Output& column = subject.projection->columns[appended[i]];
+    const Cell& cell = subject.batch->at(column.cell, subject.new_row);
+    if (column.dropped || cell.absent || written_in_[appended[i]] == loose_rows_) continue;
+    const std::string_view name = names[i].view().substr(std::exchange(any, true) ? 0 : 1);
+    add(name.data(), name.size());
+    add(cell.data, cell.size);
+  }
   replace(row.end, row.end);
   if (row_spans_.size() == 1) return row_spans_.front();
   char* edited = arena_.AllocatePadded<char>(size).data();
   return {edited, kernels::CopySpans(row_spans_, edited)};
+}
+
+// One time serves a whole chunk.
+std::string_view Writer::Now() {
+  if (now_.empty()) {
+    const auto micros = std::chrono::duration_cast<std::chrono::microseconds>(
+        std::chrono::system_clock::now().time_since_epoch());
+    const std::string_view text = TimestampText({micros.count() / 1'000'000}, arena_);
+    now_ = arena_.Copy(fmt::format(R"("{}.{:06}+00:00")", text.substr(0, text.size() - 1),
+                                   micros.count() % 1'000'000));
+  }
+  return now_;
 }
 
 void Writer::Append(std::span<const std::string_view> spans) {
@@ -252,6 +294,7 @@ void Writer::Flush(Buffer& output) {
   kernels::CopySpans(std::span(spans_).first(end_.spans), output.Reserve(end_.bytes));
   output.Resize(end_.bytes);
   end_ = {};
+  now_ = {};
 }
 
 }  // namespace tailrace

@@ -20,6 +20,14 @@ uint64_t Schema::Fingerprint() const {
   add_name(table.name);
   add_name(label ? label->Qualified() : "");
   for (const TableName& ancestor : ancestors) add_name(ancestor.Qualified());
+  for (const std::string& copy : copies) add_name(copy);
+  for (const std::vector<std::string>& names : revealed) {
+    add(names.size());
+    for (const std::string& name : names) add_name(name);
+  }
+  add(json_schema.get());
+  add(announces);
+  add(lists_new_row);
   add(id);
   add(coverage);
   add(starts_copy);

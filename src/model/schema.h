@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -82,9 +83,17 @@ struct Schema {
   std::vector<ColumnIndex> key;       // Empty if unknown.
   std::vector<std::string> declared;  // The columns that `types` lists, present or not.
   bool insert_only = false;
-  bool from_catalog = false;  // The database has said what its old rows hold.
-  bool starts_copy = false;   // Of a truncate: every table of its output name is copied next.
-  uint32_t id = 0;            // The database's number for the table, which a rename keeps.
+  bool lists_new_row = false;  // Of a partial one: it lacks only what an update left unchanged.
+  bool from_catalog = false;   // The database has said what its old rows hold.
+  bool starts_copy = false;    // Of a truncate: every table of its output name is copied next.
+  // The JSON Schema that the feed gave the table's rows, in a message of its own.
+  std::shared_ptr<const std::string> json_schema;
+  bool announces = false;  // This is that message.
+  // For a copy that steps make of the table: its name, after those of the copies that it is of.
+  std::vector<std::string> copies;
+  // For each step whose columns depend on a row's values, the names that this row gives them.
+  std::vector<std::vector<std::string>> revealed;
+  uint32_t id = 0;  // The database's number for the table, which a rename keeps.
 
   bool operator==(const Schema&) const = default;
   [[nodiscard]] uint64_t Fingerprint() const;

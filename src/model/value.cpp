@@ -211,6 +211,17 @@ std::string_view UntypedText(const Cell& cell, Type type, Arena& arena) {
 
 }  // namespace
 
+Cell NullCell() {
+  static const Buffer kNull("null");
+  return {kNull.data(), static_cast<uint32_t>(kNull.size()), Cell::State::kNull};
+}
+
+Cell AbsentCell() {
+  Cell cell = NullCell();
+  cell.absent = true;
+  return cell;
+}
+
 std::string_view StringContent(const Cell& cell, Arena& arena) {
   const std::string_view inside(cell.data + 1, cell.size - 2);
   if (!cell.escaped) return inside;

@@ -16,6 +16,10 @@ namespace tailrace {
 
 enum class Zone : uint8_t { kUtc, kOwn };
 
+[[nodiscard]] Cell NullCell();
+// For a field that a sparse row lacks.
+[[nodiscard]] Cell AbsentCell();
+
 // The text of a JSON string.
 [[nodiscard]] std::string_view StringContent(const Cell& cell, Arena& arena);
 

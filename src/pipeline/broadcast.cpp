@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "json/strings.h"
 #include "pipeline/plan_cache.h"
 
 namespace tailrace {
@@ -104,6 +105,11 @@ bool Broadcast::ForEachShard(const Message& message, const std::string* subtable
                              const std::function<bool(const Message&)>& write) const {
   const Destination destination =
       subtable != nullptr ? SubtableOf(*message.destination, *subtable) : *message.destination;
+  std::string topic;
+  if (subtable != nullptr && message.destination->topic_is_set) {
+    json::AppendEscaped(destination.topic, topic);
+    subtable = &topic;
+  }
   const auto write_to = [&](uint32_t shard) {
     const Buffer bytes(FillMarks(message.bytes, subtable, shard));
     return write({bytes.view(), &destination, shard, message.line});

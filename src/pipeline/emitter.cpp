@@ -48,6 +48,11 @@ bool IsNews(CachedPlan& cached, uint64_t chunk, bool may_be_void) {
   return !std::exchange(cached.ever_noted, true) || coverage != Schema::Coverage::kSparse;
 }
 
+// A copy of a row is no event of the feed's.
+size_t CountChanges(std::span<const Event> events) {
+  return std::ranges::count_if(events, [](const Event& event) { return !event.recipe->is_copy; });
+}
+
 }  // namespace
 
 Emitter::Emitter(const Job& job, Workspace& workspace, Tally& tally)
@@ -77,8 +82,9 @@ Emitter::Emitter(const Job& job, Workspace& workspace, Tally& tally)
   } catch (const Error& error) {
     writer_.Rewind(mark);
     gap_ = earlier_gap;
-    const std::string row = fmt::format("row {} of the message: ", event - events.data() + 1);
-    return FailLine(*event, (events.size() > 1 ? row : "") + error.what());
+    const std::string row =
+        fmt::format("row {} of the message: ", CountChanges({events.data(), event + 1}));
+    return FailLine(*event, (CountChanges(events) > 1 ? row : "") + error.what());
   }
   if (joiner_.size() > 1) JoinRows(mark, first_note);
   if (commit_mark_.size() > 0) EndTransaction(events.back());
@@ -98,7 +104,7 @@ void Emitter::Emit(std::span<const Event> events, std::span<const Event> folded,
     size_t count = 1;
     while (count < rest.size() && rest[count].line == rest.front().line) ++count;
     if (!EncodeLine(rest.first(count)) && !job_.past_errors) break;
-    chunk_->events += count;
+    chunk_->events += count == 1 ? 1 : CountChanges(rest.first(count));
     rest = rest.subspan(count);
   }
   if (commit_mark_.size() > 0 && gap_.program != nullptr) chunk_->open_gap = OffsetOfGap();
@@ -116,7 +122,8 @@ bool Emitter::FailLine(const Event& event, std::string cause) {
   chunk_->messages.resize(first_message_);
   // In plain JSON, a problem may be that of one row's fields.
   const bool refused = recipe.cached != nullptr && !recipe.cached->plan.problems.empty() &&
-                       recipe.layout->schema.coverage != Schema::Coverage::kSparse;
+                       (recipe.layout->schema.coverage != Schema::Coverage::kSparse ||
+                        recipe.layout->schema.announces);
   AddNote(refused ? Note::Kind::kRefused : Note::Kind::kFailure, event).value =
       chunk_->failures.size();
   chunk_->failures.push_back(std::move(cause));
@@ -251,7 +258,8 @@ void Emitter::NoteOmissions(const Event& event, const Outcome& outcome) {
   const Rendering last = outcome.events().back().rendering;
   const Format::Unsent unsent = event.recipe->target->unsent;
   if (last > Rendering::kInsert) return;
-  if (last == Rendering::kInsert || unsent == Format::Unsent::kImpossible) {
+  if (last == Rendering::kInsert || unsent == Format::Unsent::kImpossible ||
+      event.recipe->cached->plan.reads_whole_row) {
     AddNote(Note::Kind::kMustBeWhole, event);
   } else if (unsent == Format::Unsent::kPlaceholder) {
     AddOwnNote(Note::Kind::kMayOmit, event, chunk_->messages.size() - 1).value = OffsetOfGap();

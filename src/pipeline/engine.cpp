@@ -166,6 +166,8 @@ class Engine {
     if (borrows) std::swap(chunk.input.buffer, own_buffer);
     Input& input = chunk.input;
     const uint64_t claimed = input.offset;
+    // What such a worker has learnt from a chunk cannot be taken back.
+    input.careful = job_.settings.is_sequential();
     source_.Load(input);
     if (!worker.Transform(chunk)) {
       input.buffer.Resize(0);

@@ -49,6 +49,7 @@ void History::AddDelete(uint64_t key_hash, const Partition* partition) {
 // With no row, every step takes its columns to be there, so only settings can change the result.
 std::string History::Fingerprint(Schema schema) const {
   schema.coverage = Schema::Coverage::kNoRow;
+  schema.revealed.clear();
   // `source.tables` is a setting too: a type decides a value's text, and so its hash.
   const TableHints hints = job_.feed.tables.Find(schema.table, schema.ancestors);
   for (Column& column : schema.columns) {

@@ -31,6 +31,7 @@ Job::Job(const Settings& all_settings, SinkType::Traits sink_traits, const FactB
           settings.source.keep,
           [&all_settings](const TableName& table) { return all_settings.chain.OutputName(table); },
           outlet.keyed,
+          settings.as_mapper,
           settings.sink.op_column,
           settings.sink.table_column},
       placeholder(feed.format->unsent == Format::Unsent::kPlaceholder
@@ -42,6 +43,10 @@ Job::Job(const Settings& all_settings, SinkType::Traits sink_traits, const FactB
                      : Decoder::Prediction::kShapesAndLooseRows) {
   feed.nesting = settings.limits.nesting;
   feed.facts = facts;
+  if (feed.format == &kSingerFormat) {
+    announcements = std::make_unique<Announcements>();
+    feed.announcements = announcements.get();
+  }
   if (facts != nullptr) feed.framing = Framing::kRecord;
   ReadAsRecords(feed, /*keeps_spelling=*/writes(Framing::kKeyValue) && !rules.has_steps);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "format/decoder.h"
 #include "format/encoding.h"
@@ -17,6 +18,7 @@ struct Job {
 
   const Settings& settings;
   const Chain& chain;
+  std::unique_ptr<Announcements> announcements;  // They change, but then there is one worker.
   Feed feed;
   SinkType::Traits sink;
   Outlet outlet;

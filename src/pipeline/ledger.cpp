@@ -23,7 +23,9 @@ std::optional<TableName> RootOf(const Schema& schema) {
 
 // Under any name.
 bool IsSame(const Schema& schema, const Ledger::Table& table) {
-  return (schema.id != 0 && schema.id == table.schema.id) || schema.table.Qualified() == table.name;
+  return ((schema.id != 0 && schema.id == table.schema.id) ||
+          schema.table.Qualified() == table.schema.table.Qualified()) &&
+         schema.copies == table.schema.copies;
 }
 
 bool Reaches(const Plan& plan, const Ledger::Table& table) {
@@ -80,6 +82,14 @@ void RefuseUnplaceable(const Plan& plan, const Ledger::Table& table) {
           "Declare the type under `types` in source.tables",
           Quoted(column.name), whole->second.Describe());
     }
+  }
+  for (const Plan::Use use : plan.presumed_absent) {
+    const std::string& name = plan.projection.columns[use.column].name;
+    if (!table.columns.contains(name)) continue;
+    Fail(
+        "an expression may read column {}, which this update leaves out. List the column under "
+        "`types` in source.tables, so that it counts as unchanged and not as missing",
+        Quoted(name));
   }
   if (strict(plan.placing) == strict(table.placing)) return;
   FailPlacing(plan, table,
@@ -248,7 +258,9 @@ void Ledger::Admit(const Plan& plan) {
       RememberColumns(plan, table);
     }
   }
-  table.keyed = !plan.schema.insert_only || !plan.projection.key.empty();
+  // A Singer stream's key is advice to its target, which may well merge several.
+  table.keyed =
+      !plan.schema.insert_only || (!plan.projection.key.empty() && !plan.schema.json_schema);
   table.key_replaced = plan.projection.key_replaced;
   if (!plan.projection.split) AddSubtable(plan, "");
 }
@@ -309,7 +321,7 @@ void Ledger::Restore(const Plan& plan, const std::vector<std::string>& subtables
 
 void Ledger::RefuseLikelyRenameSinceOtherNames(const Plan& plan) const {
   for (const auto& [name, table] : tables_) {
-    if (table.schema.id == plan.schema.id) RefuseLikelyRename(plan, table);
+    if (IsSame(plan.schema, table)) RefuseLikelyRename(plan, table);
   }
 }
 

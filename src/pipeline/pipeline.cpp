@@ -1,6 +1,7 @@
 #include "tailrace/pipeline.h"
 
 #include "base/stop_signal.h"
+#include "pipeline/mapper.h"
 #include "pipeline/supervisor.h"
 #include "pipeline/survey.h"
 #include "source/file_source.h"
@@ -32,14 +33,20 @@ struct Inspection {
 }  // namespace
 
 struct Pipeline::State {
-  explicit State(const std::filesystem::path& file) : document(file) { settings.Load(document); }
+  explicit State(config::Document unread) : document(std::move(unread)) { settings.Load(document); }
 
   config::Document document;
   Settings settings;
   StopSignal stop;
 };
 
-Pipeline::Pipeline(const std::filesystem::path& file) : state_(std::make_unique<State>(file)) {}
+Pipeline::Pipeline(const std::filesystem::path& file)
+    : state_(std::make_unique<State>(config::Document(file))) {}
+
+Pipeline::Pipeline(const MapperConfig& config)
+    : state_(std::make_unique<State>(MapperDocument(config))) {
+  state_->settings.as_mapper = true;
+}
 
 Pipeline::~Pipeline() = default;
 

@@ -13,6 +13,7 @@
 #include "format/parcel.h"
 #include "format/record.h"
 #include "json/strings.h"
+#include "model/revealed.h"
 #include "pipeline/identity.h"
 
 namespace tailrace {
@@ -65,10 +66,48 @@ Recipe& PlanCache::AddRecipe(uint32_t number) {
   }
   if (layout.has_table()) {
     tally_.matched_rules.insert(layout.matched_rules.begin(), layout.matched_rules.end());
-    Join(recipe, PlanFor(layout));
+    Join(recipe, PlanFor(layout, layout.schema));
+    AddCopies(recipe.cached->plan, recipe);
   } else {
     recipe.destination = Destination({}, layout.topic, false);
   }
+  return recipe;
+}
+
+Recipe PlanCache::Sibling(const Recipe& recipe) {
+  return {.layout = recipe.layout,
+          .operation = recipe.operation,
+          .target = recipe.target,
+          .is_copy = recipe.is_copy,
+          .left_out = recipe.left_out};
+}
+
+void PlanCache::AddCopies(const Plan& plan, Recipe& recipe) {
+  for (size_t index = 0; index < plan.copies.size(); ++index) {
+    CachedPlan& cached = PlanFor(*recipe.layout, plan.SchemaOfCopy(index));
+    Recipe& copy = recipe.copies.emplace_back(Sibling(recipe));
+    copy.is_copy = true;
+    Join(copy, cached);
+    bytes_ += sizeof(Recipe);
+    recipe.unfolds |= copy.unfolds;
+    AddCopies(cached.plan, recipe);
+  }
+}
+
+Recipe& PlanCache::Refine(Recipe& probing, std::span<const RowExtras> rows) {
+  // The new row's names come first.
+  std::string both;
+  std::string_view names = rows.back().revealed;
+  if (rows.front().revealed != names) names = both.append(names).append(rows.front().revealed);
+  if (const auto known = probing.refined.find(names); known != probing.refined.end()) {
+    return *known->second;
+  }
+  Schema schema = probing.cached->plan.schema;
+  schema.revealed.push_back(DistinctNames(names));
+  bytes_ += sizeof(Recipe) + kBytesForEachColumn * schema.revealed.back().size() + 4 * names.size();
+  Recipe& recipe =
+      *probing.refined.emplace(names, std::make_unique<Recipe>(Sibling(probing))).first->second;
+  Join(recipe, PlanFor(*probing.layout, schema));
   return recipe;
 }
 
@@ -80,6 +119,8 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
   recipe.destination =
       Destination(projection.table.Qualified(),
                   FollowRename(layout.topic, layout.schema.table, projection.table), true);
+  recipe.destination.topic_is_set =
+      projection.Written(Part::kTopic) && layout.operation != Operation::kNotice;
   if (job_.sink.names_shard && !job_.sink.queue && projection.shards == 0) {
     recipe.recorded_shard = layout.exemplar.SlotOf(layout.record["shard"]);
   }
@@ -87,18 +128,20 @@ void PlanCache::Join(Recipe& recipe, CachedPlan& cached) const {
   recipe.needs_checks = (job_.rules.has_steps && layout.scalar_key) ||
                         ((job_.rules.has_steps || converts) && plan.source_name.empty());
   recipe.is_suspect = job_.rules.hides && CouldBeEnvelope(layout);
+  const bool needs_key = job_.outlet.keyed && !layout.key.has_value();
   recipe.unfolds = layout.schema.coverage == Schema::Coverage::kOpaque &&
-                   plan.dropped_by == kNoStep && (converts || plan.reads_columns);
+                   plan.dropped_by == kNoStep && (converts || plan.reads_columns || needs_key);
   if (layout.operation >= Operation::kTruncate) return;
 
-  if (plan.dropped_by == kNoStep && plan.problems.empty()) {
+  if (plan.dropped_by == kNoStep && (plan.problems.empty() || plan.probes)) {
     recipe.reader.emplace(layout, projection, job_.placeholder);
   }
   const bool has_key =
       !layout.format->keys_are_loose() && connect::Wrapped::OfKey(layout.key).payload.has_value();
   recipe.keying = KeyingOf(recipe, has_key);
   if (!layout.old_row_omits_nulls) recipe.identity_loss = LossOfIdentity(layout, projection);
-  recipe.tracks_key = has_key && !layout.schema.insert_only && layout.format->has_tombstones &&
+  recipe.tracks_key = has_key && !recipe.is_copy && !layout.schema.insert_only &&
+                      layout.format->has_tombstones &&
                       (recipe.keying.replaces_tombstones || recipe.unfolds ||
                        layout.operation == Operation::kTombstone);
   if (!recipe.tracks_key) return;
@@ -121,19 +164,21 @@ Router::Keying PlanCache::KeyingOf(const Recipe& recipe, bool has_key) const {
       });
   return {.identity = IdentityOf(recipe, job_.outlet.keyed, has_key),
           .writes_tombstones = job_.writes_tombstones && has_key,
+          .holds_tombstones = job_.writes_tombstones,
           .replaces_tombstones =
               !job_.writes_tombstones || !plan.keys_place_rows || key_needs_types ||
               layout.unfolded || !layout.format->has_tombstones ||
               ((layout.unnamed_in_record || layout.opaque_key) && job_.rules.has_steps)};
 }
 
-CachedPlan& PlanCache::PlanFor(const Layout& layout) {
-  CachedPlan& whole = PlanFor(layout.schema);
+CachedPlan& PlanCache::PlanFor(const Layout& layout, const Schema& schema) {
+  CachedPlan& whole = PlanFor(schema);
   const auto lacking = std::ranges::count(whole.plan.problems, Plan::Problem::Kind::kNoColumnToHide,
                                           &Plan::Problem::kind);
   if (lacking == 0 || !layout.may_omit) return whole;
-  Schema partial = layout.schema;
+  Schema partial = schema;
   partial.coverage = Schema::Coverage::kPartial;
+  partial.lists_new_row = true;
   return PlanFor(partial);
 }
 
@@ -145,6 +190,8 @@ CachedPlan& PlanCache::PlanFor(const Schema& schema) {
   }
   Plan plan = job_.chain.Compile(schema, job_.outlet);
   tally_.matched_rules.insert(plan.matched_rules.begin(), plan.matched_rules.end());
+  if (!plan.probes) tally_.warnings.insert(plan.warnings.begin(), plan.warnings.end());
+  if (schema.json_schema) bytes_ += schema.json_schema->size();
   bytes_ += sizeof(CachedPlan) + kBytesForEachEntry + kBytesForEachColumn * schema.columns.size();
   Noted* noted = &noted_[plan.source_name];
   return plans_.emplace(fingerprint, CachedPlan{std::move(plan), noted})->second;
@@ -196,6 +243,7 @@ std::pair<const std::string, Recipe::Subtable>& PlanCache::SubtableFor(Recipe& r
 
 Destination SubtableOf(const Destination& parent, std::string_view subtable) {
   const std::string suffix = json::Unescape(subtable);
+  if (parent.topic_is_set) return parent.WithTopic(suffix);
   return {parent.table + suffix, parent.topic.empty() ? "" : parent.topic + suffix, true};
 }
 

@@ -36,6 +36,7 @@ struct CachedPlan {
   uint32_t events = 0;
   uint32_t rows = 0;
   Batch batch;
+  bool has_run = false;
 };
 
 // A layout joined with its plan: all that is needed to transform a message of one shape.
@@ -48,8 +49,11 @@ struct Recipe {
   const Layout* layout = nullptr;
   Operation operation = Operation::kMarker;
   const Format* target = nullptr;
-  bool unfolds = false;               // Its documents are opened, and it is decoded again.
-  bool is_suspect = false;            // Its row may be a message of another format.
+  std::vector<Recipe> copies;  // Of the table, each of which gets the message too.
+  bool is_copy = false;
+  NameMap<std::unique_ptr<Recipe>> refined;  // If its plan probes, by the names that rows reveal.
+  bool unfolds = false;                      // Its documents are opened, and it is decoded again.
+  bool is_suspect = false;                   // Its row may be a message of another format.
   std::string_view left_out;          // What it is, if the sink's format has no such message.
   CachedPlan* cached = nullptr;       // Null for a message of no table.
   std::optional<ImageReader> reader;  // Only if its rows go through the steps.
@@ -95,14 +99,19 @@ class PlanCache {
     return *program;
   }
 
+  // The recipe for a message whose rows a probing plan has looked at.
+  [[nodiscard]] Recipe& Refine(Recipe& probing, std::span<const RowExtras> rows);
+
   [[nodiscard]] std::pair<const std::string, Recipe::Subtable>& SubtableFor(Recipe& recipe,
                                                                             std::string_view name);
 
  private:
   Recipe& AddRecipe(uint32_t number);
+  void AddCopies(const Plan& plan, Recipe& recipe);
+  [[nodiscard]] static Recipe Sibling(const Recipe& recipe);
   void Join(Recipe& recipe, CachedPlan& cached) const;
   [[nodiscard]] Router::Keying KeyingOf(const Recipe& recipe, bool has_key) const;
-  CachedPlan& PlanFor(const Layout& layout);
+  CachedPlan& PlanFor(const Layout& layout, const Schema& schema);
   CachedPlan& PlanFor(const Schema& schema);
   Program Compile(const Recipe& recipe, Rendering rendering);
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "expr/reference.h"
 #include "pipeline/settings.h"
 #include "tailrace/pipeline.h"
 #include "transform/steps/steps.h"
@@ -63,5 +64,7 @@ std::string Pipeline::Reference() {
                   [&](config::Options& options) { link.DeclareSelection(options); });
   return page + KindSections(kStepKinds);
 }
+
+std::string Pipeline::FunctionReference() { return expr::FunctionReference(); }
 
 }  // namespace tailrace

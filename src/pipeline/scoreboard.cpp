@@ -12,7 +12,7 @@ Scoreboard::Scoreboard(const config::Document& document, const Chain& chain) : d
   }
 }
 
-void Scoreboard::Add(const Tally& tally) {
+std::vector<std::string> Scoreboard::Add(const Tally& tally) {
   const std::scoped_lock lock(mutex_);
   summary_.moves += tally.moves;
   matched_rules_.insert(tally.matched_rules.begin(), tally.matched_rules.end());
@@ -24,6 +24,11 @@ void Scoreboard::Add(const Tally& tally) {
     counts.dropped += tally.steps[step].dropped;
     counts.values += tally.steps[step].values;
   }
+  std::vector<std::string> fresh;
+  for (const std::string& warning : tally.warnings) {
+    if (warnings_.insert(warning).second) fresh.push_back(warning);
+  }
+  return fresh;
 }
 
 void Scoreboard::Add(const Progress& progress) {
@@ -63,6 +68,7 @@ Summary Scoreboard::Summarise() const {
   Summary summary = summary_;
   summary.totals = so_far;
   summary.removed_members.assign(removed_members_.begin(), removed_members_.end());
+  summary.warnings.assign(warnings_.begin(), warnings_.end());
   summary.left_out.assign(left_out_.begin(), left_out_.end());
   for (config::RuleId id = 0; id < document_.rules().size(); ++id) {
     if (matched_rules_.contains(id)) continue;

@@ -15,7 +15,8 @@ class Scoreboard {
  public:
   Scoreboard(const config::Document& document, const Chain& chain);
 
-  void Add(const Tally& tally);
+  // Returns the warnings that are new.
+  std::vector<std::string> Add(const Tally& tally);
   void Add(const Progress& progress);
   void CountDeadLetter();
   void CountSkipped();
@@ -32,6 +33,7 @@ class Scoreboard {
   std::set<config::RuleId> matched_rules_;
   std::set<std::string> removed_members_;
   std::set<std::string> left_out_;
+  std::set<std::string> warnings_;
 };
 
 }  // namespace tailrace

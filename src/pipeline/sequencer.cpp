@@ -31,7 +31,9 @@ void Sequencer::Accept(const Chunk& chunk) {
   progress_ = {};
   next_message_ = rest_line_ = 0;
   rest_ = input.text;
-  scoreboard_.Add(chunk.tally);
+  for (const std::string& warning : scoreboard_.Add(chunk.tally)) {
+    if (options_.on_warning) options_.on_warning(warning);
+  }
   for (const auto& [partition, memo] : input.memos) history_.RestoreMemo(memo, *partition);
 
   for (std::span<const Note> rest = chunk.notes; !rest.empty();) {

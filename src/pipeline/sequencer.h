@@ -30,6 +30,7 @@ class Sequencer {
   struct Options {
     BadMessageHandler on_bad_message;
     std::function<void(const Plan&)> on_plan;  // For `check`.
+    std::function<void(std::string_view)> on_warning;
   };
 
   Sequencer(const Job& job, Source& source, Sink& sink, History& history, Scoreboard& scoreboard,

@@ -256,6 +256,7 @@ void Settings::Load(config::Document& document) {
   if (options.Read(root)) {
     ReportMismatches(options);
     ReportCsvMismatches(options);
+    ReportSingerMismatches(options);
     for (const config::Rule& rule : document.rules()) {
       if (rule.plain && rule.subject == config::Rule::Subject::kTable)
         named_tables_.insert(rule.text);
@@ -313,6 +314,26 @@ void Settings::ReportMismatches(const config::Options& options) const {
   }
 }
 
+void Settings::ReportSingerMismatches(const config::Options& options) const {
+  if (source.feed.format != &kSingerFormat) {
+    if (sink.format == &kSingerFormat)
+      options.Report("sink", "only a singer feed is written as singer");
+    return;
+  }
+  if (!state.empty() || source.type->traits().live) {
+    options.Report("source",
+                   "a singer feed is read from its start, where its SCHEMA messages are. It comes "
+                   "from a file or a pipe, and keeps its position in STATE, so it has no `state`");
+  }
+  const SinkType::Traits to = sink.type->traits();
+  const auto splits = [](const Chain::Link& link) { return link.kind->name == "split"; };
+  if (ConvertsTo() == nullptr && (to.names_shard || std::ranges::any_of(chain.links(), splits))) {
+    options.Report("sink",
+                   "a subtable or a shard of a singer stream would lack its SCHEMA. Use "
+                   "`__source__` in a stream map, or set format: json on the sink");
+  }
+}
+
 void Settings::ReportCsvMismatches(const config::Options& options) const {
   if (!WritesCsv()) {
     if (sink.csv != CsvStyle())
@@ -331,11 +352,11 @@ void Settings::ReportCsvMismatches(const config::Options& options) const {
 }
 
 std::optional<LineStyle> Settings::SinkStyle() const {
-  LineStyle style{sink.framing, sink.delimiter};
+  LineStyle style{.framing = sink.framing, .delimiter = sink.delimiter, .compact = as_mapper};
   if (WritesCsv()) {
     style.csv = sink.csv;
     if (sink.csv.separator == 0) style.csv->separator = source.type->traits().separator;
-  } else if (sink.framing == Framing::kValue || sink.framing == Framing::kRecord) {
+  } else if (!as_mapper && (sink.framing == Framing::kValue || sink.framing == Framing::kRecord)) {
     return std::nullopt;
   }
   return style;
@@ -353,7 +374,8 @@ const Format* Settings::ConvertsTo() const {
 void Settings::CheckNames(const SourceType::Traits& from, const SinkType::Traits& to) const {
   const bool recorded = source.feed.framing == Framing::kRecord && !from.frames;
   const std::string_view name = to.queue ? "topic" : "path";
-  if (to.names_topic && !recorded && !from.frames && source.feed.framing != Framing::kKcat) {
+  if (to.names_topic && !chain.sets_topic() && !recorded && !from.frames &&
+      source.feed.framing != Framing::kKcat) {
     Fail(
         "the {} holds {{topic}}, but only Kafka, PostgreSQL and a file with framing: record or "
         "kcat have "

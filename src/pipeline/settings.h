@@ -101,6 +101,7 @@ struct Settings {
   Limits limits;
   unsigned workers = 0;
   Pinning pinning;
+  bool as_mapper = false;  // It is `tailrace map`.
 
   void Declare(config::Options& options);
 
@@ -125,6 +126,11 @@ struct Settings {
   // The format that the sink writes, or null if each message keeps its own.
   [[nodiscard]] const Format* ConvertsTo() const;
 
+  // Whether what becomes of a message depends on the ones before it, so that one worker takes all.
+  [[nodiscard]] bool is_sequential() const {
+    return source.feed.format == &kSingerFormat || chain.counts_messages();
+  }
+
   [[nodiscard]] bool WritesCsv() const {
     return (sink.format != nullptr ? sink.format : source.feed.format) == &kCsvFormat;
   }
@@ -132,13 +138,15 @@ struct Settings {
   [[nodiscard]] std::optional<LineStyle> SinkStyle() const;
 
   [[nodiscard]] Outlet OutletOf(const SinkType::Traits& to) const {
-    return {.keyed = to.queue || sink.framing != Framing::kValue,
-            .merges_shards = to.queue && !to.names_shard,
-            .whole_rows = ConvertsTo() != nullptr};
+    return {
+        .keyed = to.queue || sink.framing != Framing::kValue,
+        .merges_shards = to.queue && (!to.names_shard || (chain.sets_topic() && !to.names_topic)),
+        .whole_rows = ConvertsTo() != nullptr};
   }
 
  private:
   void ReportMismatches(const config::Options& options) const;
+  void ReportSingerMismatches(const config::Options& options) const;
   void ReportCsvMismatches(const config::Options& options) const;
 
   std::set<std::string> named_tables_;

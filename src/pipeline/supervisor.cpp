@@ -23,8 +23,9 @@ Crew CrewFor(const Settings& settings, const RunOptions& options) {
   if (options.workers && (*options.workers < 1 || *options.workers > Limits::kMostWorkers)) {
     Fail<ConfigError>("the number of workers must be from 1 to {}", Limits::kMostWorkers);
   }
-  return ChooseCrew(options.workers.value_or(settings.workers), settings.pinning,
-                    CpuAllowance::Read());
+  const unsigned workers =
+      settings.is_sequential() ? 1 : options.workers.value_or(settings.workers);
+  return ChooseCrew(workers, settings.pinning, CpuAllowance::Read());
 }
 
 Syntax SyntaxOf(const Feed& feed) {
@@ -41,9 +42,8 @@ SourceContext ContextFor(const Settings& settings, const Runtime& runtime, FactB
           .limits = {settings.limits.chunk_bytes, settings.limits.message_bytes},
           .facts = facts,
           .output_name = [&settings](const Lineage& names) -> std::optional<std::string> {
-            const Plan plan = settings.chain.CompileNames(names);
-            if (plan.dropped_by != kNoStep) return std::nullopt;
-            return plan.projection.table.Qualified();
+            const std::optional<TableName> name = settings.chain.AnyOutputName(names);
+            return name ? std::optional(name->Qualified()) : std::nullopt;
           },
           .lapsed_step = std::bind_front(&Chain::LapsedStep, &settings.chain),
           .trial = true,
@@ -198,10 +198,11 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
   if (sink == nullptr) return std::nullopt;
   letters.sink = letter_sink.get();
 
-  Sequencer sequencer(job, source, *sink, history, scoreboard_,
-                      {.on_bad_message = [&](const BadMessage& message) {
-                        return policy_.Handle(message, letters);
-                      }});
+  Sequencer sequencer(
+      job, source, *sink, history, scoreboard_,
+      {.on_bad_message =
+           [&](const BadMessage& message) { return policy_.Handle(message, letters); },
+       .on_warning = [&](std::string_view text) { monitor_.Warn(text); }});
   Delivery delivery(source, *sink, sequencer.held_row(), letter_sink.get(), Checkpoints(history));
   if (wiring_.resumes() && recovering_.empty()) {
     monitor_.Info(fmt::format("running from {} to {}", settings_.source.kind->name,

@@ -58,11 +58,12 @@ Tally Survey::AddSamples(const Job& job, const std::vector<std::string>& samples
     const Buffer line(sample.ends_with('\n') ? sample : sample + '\n');
     try {
       const std::unique_ptr<Layout> layout = tailrace::Describe(line.view(), job.feed);
-      const Plan plan = chain_.Compile(layout->schema, job.outlet);
       tally.matched_rules.insert(layout->matched_rules.begin(), layout->matched_rules.end());
-      tally.matched_rules.insert(plan.matched_rules.begin(), plan.matched_rules.end());
-      AddPlan(plan);
-      RequireWorkable(chain_, plan, ledger);
+      for (const Plan& plan : chain_.CompileWithCopies(layout->schema, job.outlet)) {
+        tally.matched_rules.insert(plan.matched_rules.begin(), plan.matched_rules.end());
+        AddPlan(plan);
+        RequireWorkable(chain_, plan, ledger);
+      }
     } catch (const Error& error) {
       if (report_.errors.size() < kMostErrors) report_.errors.emplace_back(error.what());
     }
@@ -89,21 +90,27 @@ void Survey::AddPlan(const Plan& plan) {
 
 TableReport Survey::Describe(const Plan& plan) const {
   const Projection& projection = plan.projection;
-  TableReport table{plan.schema.table.Qualified()};
+  TableReport table{plan.source_name};
   if (plan.dropped_by != kNoStep) return table;
-  table.output_name = projection.table.Qualified() + (projection.split ? " and its subtables" : "");
+  table.output_name =
+      projection.table.Qualified() + (projection.has_subtables() ? " and its subtables" : "");
   table.shards = projection.shards;
-  for (const Column& column : plan.schema.columns) {
-    const auto index = static_cast<ColumnIndex>(table.columns.size());
-    table.columns.push_back({column.name,
-                             column.type.Describe(),
-                             {},
-                             std::ranges::count(projection.key, index) > 0,
-                             projection.columns[index].dropped});
-  }
+  std::vector<std::vector<std::string>> effects(projection.columns.size());
   for (const Plan::Effect& effect : plan.effects) {
-    if (effect.column >= table.columns.size()) continue;
-    table.columns[effect.column].effects.emplace_back(effect.what);
+    std::vector<std::string>& own = effects[effect.column];
+    if (own.empty() || own.back() != effect.what) own.emplace_back(effect.what);
+  }
+  const auto add = [&](ColumnIndex index, Type type, bool is_added) {
+    const Projection::Output& column = projection.columns[index];
+    table.columns.push_back({column.name, type.Describe(), std::move(effects[index]),
+                             std::ranges::count(projection.key, index) > 0, column.dropped,
+                             is_added});
+  };
+  const auto own = static_cast<ColumnIndex>(plan.schema.columns.size());
+  for (ColumnIndex index = 0; index < own; ++index)
+    add(index, plan.schema.columns[index].type, false);
+  for (const ColumnIndex index : projection.appended) {
+    if (index >= own) add(index, projection.columns[index].type, true);
   }
   for (size_t step = 0; step < chain_.links().size(); ++step) {
     if (std::ranges::count(plan.applied, step) == 0) {

@@ -17,6 +17,7 @@ struct Tally {
   std::set<config::RuleId> matched_rules;
   std::set<std::string> removed_members;
   std::set<std::string> left_out;
+  std::set<std::string> warnings;
 };
 
 }  // namespace tailrace

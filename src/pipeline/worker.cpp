@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <chrono>
 #include <numeric>
 #include <utility>
 
@@ -23,6 +24,7 @@ bool Worker::Transform(Chunk& chunk) {
   chunk_ = &chunk;
   chunk.referents = cache_;
   workspace_.arena.Reset();
+  workspace_.computed_bytes = 0;
   workspace_.failures.clear();
   workspace_.sightings.clear();
   workspace_.random = XXH3_64bits_withSeed(&chunk.sequence, sizeof(uint64_t), job_.random_seed);
@@ -31,17 +33,37 @@ bool Worker::Transform(Chunk& chunk) {
     chunk.lines = 0;
     return false;
   }
-  LoadBatches();
-  RunSteps();
+  Locate();
+  do {
+    LoadBatches();
+    RunSteps();
+  } while (Refine());
   emitter_.Emit(events_, folded_, *cache_, chunk);
   ForgetBatches();
   HandOverTally();
   return true;
 }
 
+void Worker::Locate() {
+  Whereabouts& here = workspace_.whereabouts;
+  here.lines_in_run += here.lines;
+  here.lines_in_file += here.lines;
+  here.bytes_in_file += here.text.size();
+  if (here.file != chunk_->input.file) {
+    here.file = chunk_->input.file;
+    here.lines_in_file = here.file ? here.file->first_line : 0;
+    here.bytes_in_file = here.file ? here.file->first_byte : 0;
+  }
+  here.text = chunk_->input.text;
+  here.lines = chunk_->lines;
+  here.line_starts.clear();
+  here.read_at = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+}
+
 void Worker::ForgetBatches() {
   for (CachedPlan* cached : plans_) cached->events = cached->rows = 0;
   plans_.clear();
+  plans_run_ = 0;
 }
 
 void Worker::HandOverTally() {
@@ -52,7 +74,24 @@ void Worker::HandOverTally() {
   tally.matched_rules = std::exchange(tally_.matched_rules, {});
   tally.matched_rules.merge(workspace_.matched_rules);
   tally.removed_members = std::exchange(tally_.removed_members, {});
+  tally.warnings = std::exchange(tally_.warnings, {});
   tally.left_out = std::exchange(tally_.left_out, {});
+}
+
+inline void Worker::Enlist(const Recipe& recipe) {
+  CachedPlan& cached = *recipe.cached;
+  if (cached.events++ == 0) plans_.push_back(&cached);
+  if (recipe.reader) cached.rows += recipe.reader->rows();
+}
+
+[[gnu::always_inline]] inline void Worker::AddEvent(Recipe& recipe, const Decoded& message) {
+  CachedPlan* cached = recipe.cached;
+  // Field by field: a wider load of what was just stored would stall.
+  events_.emplace_back() = {&recipe,
+                            {message.input, message.layout, message.first_token},
+                            chunk_->lines,
+                            cached != nullptr ? cached->rows : 0};
+  if (cached != nullptr) Enlist(recipe);
 }
 
 [[gnu::always_inline]] inline void Worker::AddEvent(const Decoded& message) {
@@ -64,15 +103,8 @@ void Worker::HandOverTally() {
   if (recipe.is_suspect) [[unlikely]] {
     RefuseEnvelopeAsRow(*recipe.layout, message.input, cache_->decoder().tokens(message));
   }
-  CachedPlan* cached = recipe.cached;
-  // Field by field: a wider load of what was just stored would stall.
-  events_.emplace_back() = {&recipe,
-                            {message.input, message.layout, message.first_token},
-                            chunk_->lines,
-                            cached != nullptr ? cached->rows : 0};
-  if (cached == nullptr) return;
-  if (cached->events++ == 0) plans_.push_back(cached);
-  if (recipe.reader) cached->rows += recipe.reader->rows();
+  AddEvent(recipe, message);
+  for (Recipe& copy : recipe.copies) AddEvent(copy, message);
 }
 
 bool Worker::Decode() {
@@ -138,31 +170,55 @@ void Worker::AddBadLine(std::string cause) {
 
 void Worker::LoadBatches() {
   Arena& arena = workspace_.arena;
-  for (CachedPlan* cached : plans_) {
+  for (CachedPlan* cached : std::span(plans_).subspan(plans_run_)) {
     const size_t rows = cached->rows;
     cached->batch = {arena.Allocate<Cell>(rows * cached->plan.projection.cells).data(),
-                     arena.Make<Route>(rows), arena.Allocate<uint32_t>(rows)};
+                     arena.Make<Route>(rows), arena.Allocate<uint32_t>(rows),
+                     arena.Make<RowExtras>(cached->plan.needs_extras ? rows : 0)};
     std::iota(cached->batch.selection.begin(), cached->batch.selection.end(), 0);
+    cached->has_run = false;
   }
   const Decoder& decoder = cache_->decoder();
   for (const Event& event : events_) {
-    if (event.recipe == nullptr || !event.recipe->reader) continue;
-    event.recipe->reader->Read(event.message.input, decoder.tokens(event.message),
-                               event.recipe->cached->batch, event.row, arena);
+    if (event.recipe == nullptr || !event.recipe->reader || event.recipe->cached->has_run) continue;
+    const ImageReader& reader = *event.recipe->reader;
+    const Batch& batch = event.recipe->cached->batch;
+    reader.Read(event.message.input, decoder.tokens(event.message), batch, event.row, arena);
+    if (batch.extras.empty()) continue;
+    for (RowExtras& row : batch.extras.subspan(event.row, reader.rows())) row.line = event.line;
   }
 }
 
 void Worker::RunSteps() {
-  for (CachedPlan* cached : plans_) {
-    for (const StepIndex step : cached->plan.applied) {
-      workspace_.counts[step].events += cached->events;
-    }
-    for (const Operator& op : cached->plan.operators) {
+  for (CachedPlan* cached : std::span(plans_).subspan(std::exchange(plans_run_, plans_.size()))) {
+    const Plan& plan = cached->plan;
+    const bool probes = plan.probes && cached->rows > 0;
+    // Its rows will go through the same steps again.
+    std::vector<StepCounts> earlier_counts;
+    if (probes) earlier_counts = workspace_.counts;
+    for (const StepIndex step : plan.applied) workspace_.counts[step].events += cached->events;
+    for (const Operator& op : plan.operators) {
       if (cached->batch.selection.empty()) break;
       op(cached->batch, workspace_);
     }
+    if (probes) workspace_.counts = std::move(earlier_counts);
+    has_probed_ |= probes;
+    cached->has_run = true;
   }
   workspace_.hmac.Flush();
+}
+
+bool Worker::Refine() {
+  if (!std::exchange(has_probed_, false)) return false;
+  for (Event& event : events_) {
+    Recipe* const recipe = event.recipe;
+    if (recipe == nullptr || !recipe->reader || !recipe->cached->plan.probes) continue;
+    const auto rows = recipe->cached->batch.extras.subspan(event.row, recipe->reader->rows());
+    event.recipe = &cache_->Refine(*recipe, rows);
+    event.row = event.recipe->cached->rows;
+    Enlist(*event.recipe);
+  }
+  return true;
 }
 
 }  // namespace tailrace

@@ -24,12 +24,18 @@ class Worker {
  private:
   [[nodiscard]] bool Decode();
   void AddEvent(const Decoded& message);
+  void AddEvent(Recipe& recipe, const Decoded& message);
+  void Enlist(const Recipe& recipe);
   void AddUnfolded(Recipe& folded, Decoded message);
   // Why the line at the start of `rest` could not be decoded.
   [[nodiscard]] std::string Explain(std::string_view rest, const Error& error) const;
   void AddBadLine(std::string cause);
+  void Locate();
+  // For the events whose plans have not yet run.
   void LoadBatches();
   void RunSteps();
+  // Gives each event of a probing plan its next one. False if there is none.
+  bool Refine();
   void ForgetBatches();
   void HandOverTally();
 
@@ -43,6 +49,8 @@ class Worker {
   Chunk* chunk_ = nullptr;
   std::vector<Event> events_;
   std::vector<CachedPlan*> plans_;
+  size_t plans_run_ = 0;
+  bool has_probed_ = false;
   std::vector<Event> folded_;
 };
 

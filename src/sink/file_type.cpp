@@ -50,6 +50,7 @@ class FileType final : public SinkType {
     }
     auto files = std::make_unique<FileSink>(path_, context);
     if (context.style == nullptr) return files;
+    if (context.style->compact) return CompactingSink(std::move(files));
     if (context.style->csv) return CsvSink(std::move(files), *context.style);
     return FramingSink(std::move(files), *context.style);
   }

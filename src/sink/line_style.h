@@ -23,6 +23,7 @@ struct LineStyle {
   Framing framing = Framing::kValue;
   std::string delimiter;
   std::optional<CsvStyle> csv;
+  bool compact = false;  // JSON as the Singer SDK writes it: with no blanks, and in ASCII.
   // The columns whose header has gone down a pipe. It is not sent again after an outage.
   std::vector<std::string> piped_columns;
 };

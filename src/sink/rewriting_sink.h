@@ -63,5 +63,7 @@ class RewritingSink : public Sink {
 [[nodiscard]] std::unique_ptr<Sink> FramingSink(std::unique_ptr<FileSink> files,
                                                 const LineStyle& style);
 [[nodiscard]] std::unique_ptr<Sink> CsvSink(std::unique_ptr<FileSink> files, LineStyle& style);
+// Writes JSON with no blanks, and with an escape for each character above `~`.
+[[nodiscard]] std::unique_ptr<Sink> CompactingSink(std::unique_ptr<FileSink> files);
 
 }  // namespace tailrace

@@ -14,4 +14,11 @@ Destination::Destination(std::string table_name, std::string topic_name, bool is
           topic.data(), topic.size(),
           XXH3_64bits_withSeed(table.data(), table.size(), of_table ? 1 : 0))) {}
 
+Destination Destination::WithTopic(const std::string& chosen) const {
+  Destination destination(table, chosen.empty() ? topic : chosen, of_table);
+  destination.topic_is_set = !chosen.empty();
+  destination.hash += destination.topic_is_set ? 1 : 0;
+  return destination;
+}
+
 }  // namespace tailrace

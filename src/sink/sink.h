@@ -16,10 +16,14 @@ struct Destination {
   Destination() = default;
   Destination(std::string table_name, std::string topic_name, bool is_of_table);
 
+  // The same table in the topic that a step has chosen, if it has.
+  [[nodiscard]] Destination WithTopic(const std::string& chosen) const;
+
   std::string table;
   std::string topic;
-  bool of_table = false;  // Not so for a marker.
-  uint64_t hash = 0;      // Of all the above.
+  bool of_table = false;      // Not so for a marker.
+  bool topic_is_set = false;  // By a step, so it takes the place of a queue's own.
+  uint64_t hash = 0;          // Of all the above.
 };
 
 struct Message {

@@ -5,6 +5,7 @@
 #include "base/lines.h"
 #include "base/wakeup.h"
 #include "source/file_cursor.h"
+#include "source/file_facts.h"
 #include "source/file_watch.h"
 #include "source/follower.h"
 #include "source/line_cutter.h"
@@ -42,6 +43,11 @@ class FollowSource final : public Source {
     // The first piece is empty. It saves which rotated files were there before the run.
     input.wants_checkpoint = std::exchange(at_start_, false) && context_.has_state;
     if (!input.wants_checkpoint) AwaitPiece(input);
+    if (described_ != follower_.start()) {
+      described_ = follower_.start();
+      facts_ = FactsOfFile(described_->path, described_->position);
+    }
+    input.file = facts_;
     claimed_ += input.text.size();
     input.source_idle = input.text.size() < context_.limits.chunk_bytes / 2;
     input.detail = Piece{follower_.start(), follower_.offset()};
@@ -143,6 +149,8 @@ class FollowSource final : public Source {
 
   // The reading thread's.
   Follower follower_;
+  std::shared_ptr<const Follower::Start> described_;
+  std::shared_ptr<const FileFacts> facts_;
   FileWatch watch_;
   bool at_start_ = true;
   uint64_t claimed_ = 0;

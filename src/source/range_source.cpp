@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/lines.h"
 #include "source/file_cursor.h"
+#include "source/file_facts.h"
 #include "source/line_cutter.h"
 #include "source/line_reader.h"
 
@@ -33,6 +34,7 @@ class RangeSource final : public Source {
  public:
   RangeSource(InputFile input, const SourceContext& context)
       : cursor_(Resume(input, context)),
+        facts_(FactsOfFile(input.name, input.position)),
         file_(std::move(input.file)),
         context_(context),
         joins_(context.syntax != Syntax::kLines),
@@ -51,6 +53,7 @@ class RangeSource final : public Source {
   }
 
   void Claim(Input& input) override {
+    input.file = facts_;
     input.offset = std::exchange(next_, next_ + context_.limits.chunk_bytes);
     input.last = next_ >= end_ || context_.runtime.stop.raised();
   }
@@ -189,6 +192,7 @@ class RangeSource final : public Source {
   }
 
   FileCursor cursor_;
+  std::shared_ptr<const FileFacts> facts_;
   File file_;
   const SourceContext& context_;
   bool joins_;

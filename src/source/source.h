@@ -2,6 +2,7 @@
 
 #include <any>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "model/whereabouts.h"
 #include "service/position.h"
 
 namespace tailrace {
@@ -17,10 +19,11 @@ namespace tailrace {
 // A piece of a feed. It may hold no message, and only move the position.
 struct Input {
   Buffer buffer;
-  std::string_view text;  // Whole messages, each ended by a line feed. Padded.
-  uint64_t offset = 0;    // For the source's own use.
-  std::any detail;        // Likewise.
-  std::any outer_detail;  // For a source that reads through others.
+  std::string_view text;                  // Whole messages, each ended by a line feed. Padded.
+  uint64_t offset = 0;                    // For the source's own use.
+  std::any detail;                        // Likewise.
+  std::any outer_detail;                  // For a source that reads through others.
+  std::shared_ptr<const FileFacts> file;  // If it is a piece of one.
   bool last = false;
   bool unterminated = false;  // The source ended without the last line feed, and added it.
   bool may_grow = true;       // Such a line could still be finished: no later file exists.

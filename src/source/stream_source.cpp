@@ -6,6 +6,7 @@
 #include "base/lines.h"
 #include "base/wakeup.h"
 #include "source/csv_cutter.h"
+#include "source/file_facts.h"
 #include "source/message_cutter.h"
 #include "source/text_reader.h"
 
@@ -29,6 +30,7 @@ class StreamSource final : public Source {
  public:
   StreamSource(InputFile input, const SourceContext& context)
       : input_(std::move(input)),
+        facts_(FactsOfFile(input_.name, input_.position)),
         context_(context),
         resumed_(input_.position.has_moved() ? *input_.position.mark : FileMark()),
         reader_(input_.file, input_.dialect.encoding),
@@ -52,6 +54,7 @@ class StreamSource final : public Source {
     } catch (const Error& error) {
       input.error = error.what();
     }
+    input.file = facts_;
     input.buffer = std::move(cuts.text);
     input.unterminated = cuts.unterminated;
     input.detail = Piece{.spots = std::move(cuts.spots),
@@ -153,6 +156,7 @@ class StreamSource final : public Source {
   }
 
   const InputFile input_;
+  const std::shared_ptr<const FileFacts> facts_;
   const SourceContext& context_;
   const FileMark resumed_;
   StopSignal abandoned_;

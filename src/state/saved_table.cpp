@@ -86,6 +86,13 @@ Column ReadColumn(const json::Node& node) {
           /*present=*/!column["absent"].exists()};
 }
 
+void AppendTexts(std::string_view name, const std::vector<std::string>& texts, std::string& out) {
+  if (texts.empty()) return;
+  std::vector<std::string> quoted(texts.size());
+  std::ranges::transform(texts, quoted.begin(), json::Quote);
+  out += fmt::format(R"(,"{}":[{}])", name, fmt::join(quoted, ","));
+}
+
 }  // namespace
 
 std::string SavedTable::ToJson() const {
@@ -108,11 +115,8 @@ std::string SavedTable::ToJson() const {
   if (schema.id != 0) text += fmt::format(R"(,"id":{})", schema.id);
   if (schema.insert_only) text += R"(,"insert_only":true)";
   if (lost_subtables) text += R"(,"lost_subtables":true)";
-  if (!members.empty()) {
-    std::vector<std::string> paths(members.size());
-    std::ranges::transform(members, paths.begin(), json::Quote);
-    text += fmt::format(R"(,"members":[{}])", fmt::join(paths, ","));
-  }
+  AppendTexts("copies", schema.copies, text);
+  AppendTexts("members", members, text);
   if (!subtables.empty())
     text += fmt::format(R"(,"subtables":["{}"])", fmt::join(subtables, R"(",")"));
   return text + '}';
@@ -130,6 +134,9 @@ SavedTable SavedTable::Read(const json::Node& node) {
   if (entry["root"].exists()) schema.ancestors = {ReadName(entry["root"])};
   for (const json::Node& name : json::Children(entry["below_root"])) {
     schema.ancestors.push_back(ReadName(name));
+  }
+  for (const json::Node& copy : json::Children(entry["copies"])) {
+    schema.copies.push_back(copy.Text());
   }
   if (entry["id"].exists()) schema.id = static_cast<uint32_t>(json::IntegerOf(entry["id"]));
   for (const json::Node& column : json::Children(entry["columns"])) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/names.h"
+#include "model/value.h"
 
 namespace tailrace {
 namespace {
@@ -26,27 +27,25 @@ Binder::Binder(Plan& plan, std::span<const std::string_view> named)
     columns_.push_back({column.name, column.type});
     tracks_.push_back({column.present});
   }
-  for (const std::string_view name : named) {
-    if (std::ranges::find(columns_, name, &Projection::Output::name) != columns_.end()) continue;
-    columns_.push_back({std::string(name), Type()});
-    tracks_.emplace_back();
-  }
   row_order_.resize(columns_.size());
   std::iota(row_order_.begin(), row_order_.end(), 0);
+  for (const ColumnIndex column : row_order_) named_.emplace(columns_[column].name, column);
+  for (const std::string_view name : named) Named(name);
   plan_.projection.key = schema().key;
-}
-
-void Binder::Begin(StepIndex step, TableNames names_so_far) {
-  step_ = step;
-  names_so_far_ = names_so_far;
+  if (schema().json_schema) DescribeByJsonSchema();
 }
 
 void Binder::Finish(Outlet outlet) {
+  plan_.projection.has_siblings = !plan_.copies.empty() || !schema().copies.empty();
+  // All must agree on whether a tombstone is absorbed.
+  if (projection().has_siblings) NeedWholeRow();
   if (plan_.dropped_by != kNoStep) {
     // Nothing of the table leaves, so nothing that earlier steps asked of it matters.
     plan_.operators.clear();
     plan_.problems.clear();
     plan_.needs_old_value.clear();
+    plan_.warnings.clear();
+    plan_.probes = false;
     plan_.rules = "dropped";
     return;
   }
@@ -56,7 +55,7 @@ void Binder::Finish(Outlet outlet) {
   plan_.routes |=
       std::ranges::any_of(projection().key, [&](auto c) { return columns_[c].rewritten; });
   for (const ColumnIndex column : projection().key) {
-    if (tracks_[column].dropped_by != kNoStep) {
+    if (tracks_[column].dropped_by != kNoStep && !tracks_[column].may_be_kept) {
       step_ = tracks_[column].dropped_by;
       Refuse(fmt::format(
           "column {} is part of the key and cannot {}. Keep it, mask it, or "
@@ -72,6 +71,7 @@ void Binder::Finish(Outlet outlet) {
   }
   Rule(projection().table.Qualified());
   if (outlet.merges_shards) RefuseMovesBetweenShards();
+  FinishFormulas();
 }
 
 void Binder::RefuseLossyKey(ColumnIndex column, ProblemKind kind) {
@@ -119,7 +119,7 @@ bool Binder::Selects(const config::Patterns& patterns, TableNames names) {
 // assumes so, and the ordered stage checks that against the table's complete rows.
 bool Binder::Exists(ColumnIndex column, bool if_present) const {
   if (tracks_[column].present) return true;
-  if (schema().coverage != Coverage::kPartial) return schema().coverage != Coverage::kComplete;
+  if (coverage() != Coverage::kPartial) return coverage() != Coverage::kComplete;
   return !if_present || schema().Declares(columns_[column].name);
 }
 
@@ -141,12 +141,12 @@ std::vector<ColumnIndex> Binder::FindOne(const config::Pattern& pattern, Purpose
   for (const ColumnIndex column : row_order_) {
     if (!Exists(column, if_present) || !pattern.Matches(columns_[column].name)) continue;
     seen |= tracks_[column].present;
-    if (Guards(purpose) && tracks_[column].present) {
+    if (Guards(purpose) && column < schema().columns.size() && schema().columns[column].present) {
       plan_.guarded.push_back({step_, column});
       plan_.guards_may_lapse |=
           (if_present || !pattern.plain()) && schema().coverage != Coverage::kSparse;
     }
-    if (!columns_[column].dropped) {
+    if (!columns_[column].dropped || tracks_[column].may_be_kept) {
       found.push_back(column);
     } else if (pattern.plain() && purpose != Purpose::kKeep && purpose != Purpose::kDrop &&
                (purpose == Purpose::kRoute || !if_present)) {
@@ -166,13 +166,12 @@ std::vector<ColumnIndex> Binder::FindOne(const config::Pattern& pattern, Purpose
 
 void Binder::ReportMissing(const config::Pattern& pattern, Purpose purpose) {
   std::vector<std::string_view> present;
-  for (const Column& column : schema().columns) {
-    if (column.present) present.emplace_back(column.name);
+  for (const ColumnIndex column : row_order_) {
+    if (Has(column)) present.emplace_back(columns_[column].name);
   }
   const std::string column = Quoted(pattern.text()) + DidYouMean(pattern.text(), present);
   // Skipping a routing step for some sparse rows would leave them with no place.
-  if (schema().coverage == Coverage::kComplete ||
-      (schema().coverage == Coverage::kSparse && !pattern.plain())) {
+  if (coverage() == Coverage::kComplete || (coverage() == Coverage::kSparse && !pattern.plain())) {
     Refuse(fmt::format("there is no column {}. Correct the name, limit the step with `tables`, or "
                        "let a table lack it with `if_present: true`",
                        column),
@@ -186,22 +185,22 @@ void Binder::ReportMissing(const config::Pattern& pattern, Purpose purpose) {
   }
   plan_.unproven = {
       ProblemKind::kOther, step_,
-      fmt::format(
-          "the table's first {} has no column {}. If the name is right, list it under "
-          "`types` in source.tables, limit the step with `tables`, or set "
-          "`if_present: true`",
-          schema().coverage == Coverage::kSparse ? "row" : "message is not a whole row, and",
-          column)};
+      fmt::format("the table's first {} has no column {}. If the name is right, list it under "
+                  "`types` in source.tables, limit the step with `tables`, or set "
+                  "`if_present: true`",
+                  coverage() == Coverage::kSparse ? "row" : "message is not a whole row, and",
+                  column)};
 }
 
 void Binder::RefuseOtherCase(const config::Patterns& patterns, Purpose purpose) {
   const auto may_enter = [&](const config::Pattern& pattern) {
     return purpose != Purpose::kRoute && pattern.path() != nullptr && pattern.path()->has_lone_dot;
   };
-  for (ColumnIndex index = 0; index < schema().columns.size(); ++index) {
+  for (const ColumnIndex index : row_order_) {
     // A key is often written by other code than its row, so it is held to the same rule.
-    if (schema().coverage != Coverage::kSparse && !schema().InKey(index)) continue;
-    const Column& column = schema().columns[index];
+    if (coverage() != Coverage::kSparse && !schema().InKey(index)) continue;
+    if (index >= schema().columns.size() && !Has(index)) continue;
+    const Projection::Output& column = columns_[index];
     const auto near = std::ranges::find_if(patterns, [&](const config::Pattern& p) {
       return p.MatchesIgnoringCase(column.name) ||
              (may_enter(p) && p.path()->EntersIgnoringCase(column.name));
@@ -219,7 +218,8 @@ void Binder::RefuseOtherCase(const config::Patterns& patterns, Purpose purpose) 
 }
 
 void Binder::RefuseDropped(ColumnIndex column) {
-  Refuse(fmt::format("column {} is read after an earlier `columns` step dropped {}. Drop it later",
+  if (tracks_[column].may_be_kept) return;
+  Refuse(fmt::format("column {} is read after an earlier step dropped {}. Drop it later",
                      Quoted(columns_[column].name), columns_[column].dropped ? "it" : "part of it"),
          ProblemKind::kLeakingOrder);
 }
@@ -260,7 +260,7 @@ void Binder::Remove(const config::Patterns& except, std::vector<ColumnIndex>& co
 }
 
 void Binder::SortInRowOrder(std::vector<ColumnIndex>& columns) const {
-  std::vector<size_t> rank(row_order_.size());
+  std::vector<size_t> rank(columns_.size());
   for (size_t i = 0; i < row_order_.size(); ++i) rank[row_order_[i]] = i;
   std::ranges::sort(columns, {}, [&](ColumnIndex column) { return rank[column]; });
 }
@@ -276,11 +276,20 @@ void Binder::NeedRowOrder() {
 }
 
 void Binder::Load(ColumnIndex column) {
-  if (!columns_[column].loaded()) columns_[column].cell = plan_.projection.cells++;
+  Projection::Output& output = columns_[column];
+  if (output.loaded()) return;
+  output.cell = NewCell();
+  if (Has(column) || coverage() == schema().coverage) {
+    output.source_cell = output.cell;
+    return;
+  }
+  Add([cell = output.cell](Batch& batch, Workspace& /*workspace*/) {
+    std::ranges::fill(batch.column(cell), AbsentCell());
+  });
 }
 
 BoundColumn Binder::Read(ColumnIndex column, std::string_view effect) {
-  if (columns_[column].dropped) RefuseDropped(column);
+  if (columns_[column].dropped && tracks_[column].in_row) RefuseDropped(column);
   if (tracks_[column].hash_pending) {
     Add([](Batch& /*batch*/, Workspace& workspace) { workspace.hmac.Flush(); });
     for (Track& track : tracks_) track.hash_pending = false;
@@ -293,11 +302,18 @@ BoundColumn Binder::Read(ColumnIndex column, std::string_view effect) {
 BoundColumn Binder::ReadToRoute(ColumnIndex column, std::string_view effect, bool may_guess,
                                 bool assume_unchanged) {
   if (tracks_[column].dropped_by != kNoStep) RefuseDropped(column);
-  if (!schema().InKey(column)) NeedWholeRow();
-  columns_[column].assumed_unchanged |= assume_unchanged;
+  Formula sources;
+  AddInput(column, sources);
+  if (sources.varies) RefuseToRouteByChance(Quoted(columns_[column].name));
+  if (!tracks_[column].in_row) NeedWholeRow();
   ColumnRule(column);
-  if (!may_guess && column < schema().columns.size() && !schema().columns[column].real_in_old_row) {
-    plan_.needs_old_value.push_back({step_, column});
+  for (const ColumnIndex source : sources.inputs) {
+    if (!schema().InKey(source)) NeedWholeRow();
+    columns_[source].assumed_unchanged |= assume_unchanged;
+    if (!may_guess && source < schema().columns.size() &&
+        !schema().columns[source].real_in_old_row) {
+      plan_.needs_old_value.push_back({step_, source});
+    }
   }
   return Read(column, effect);
 }
@@ -325,6 +341,12 @@ void Binder::Hide(ColumnIndex column, std::string_view how, Loss loss) {
                        Quoted(columns_[column].name)),
            ProblemKind::kLeakingOrder);
   }
+  if (track.published) {
+    Refuse(fmt::format("column {} is masked after an earlier `set` put it in a key, a topic or a "
+                       "header. Mask it before that step",
+                       Quoted(columns_[column].name)),
+           ProblemKind::kLeakingOrder);
+  }
   track.rewrites += fmt::format("\n{}", how);
   track.hash_pending = true;
   if (loss > track.loss) {
@@ -343,23 +365,38 @@ Projection::Output& Binder::Mask(ColumnIndex column, std::string_view how, Loss 
 
 void Binder::Drop(ColumnIndex column) {
   columns_[column].dropped = true;
+  tracks_[column].may_be_kept = false;
   tracks_[column].dropped_by = step_;
   plan_.effects.push_back({step_, column, "dropped"});
 }
 
+void Binder::DropUnlessKey(ColumnIndex column) {
+  Drop(column);
+  tracks_[column].may_be_kept = schema().coverage == Coverage::kNoRow && projection().key.empty();
+}
+
 void Binder::DropTable() { plan_.dropped_by = step_; }
 
-void Binder::ReplaceKey(const std::vector<ColumnIndex>& columns, bool never_reused) {
-  const auto kept = [&](ColumnIndex column) { return std::ranges::count(columns, column) > 0; };
+void Binder::NoteReuseOfKeys(const std::vector<ColumnIndex>& key, bool never_reused) {
+  const auto kept = [&](ColumnIndex column) {
+    return std::ranges::any_of(key, [&](ColumnIndex part) {
+      const std::optional<Formula>& formula = columns_[part].formula;
+      return formula ? std::ranges::count(formula->inputs, column) > 0 : part == column;
+    });
+  };
   // With no source key, nothing says that one row's changes share a partition.
   const bool holds_source_key = !schema().key.empty() && std::ranges::all_of(schema().key, kept);
   plan_.reuses_keys = never_reused || holds_source_key || schema().insert_only ? kNoStep : step_;
+}
+
+void Binder::ReplaceKey(const std::vector<ColumnIndex>& columns, bool never_reused) {
+  NoteReuseOfKeys(columns, never_reused);
   plan_.routes = plan_.projection.key_replaced = true;
   for (const ColumnIndex column : columns) RefuseLossyKey(column, ProblemKind::kLeakingOrder);
   plan_.projection.key = columns;
   if (columns.size() == 1) return;
   // As in Data Transfer, whose shard numbers depend on it.
-  std::erase_if(row_order_, kept);
+  std::erase_if(row_order_, [&](ColumnIndex c) { return std::ranges::count(columns, c) > 0; });
   row_order_.insert(row_order_.begin(), columns.begin(), columns.end());
 }
 
@@ -376,13 +413,17 @@ void Binder::Filter(const std::vector<ColumnIndex>& columns, bool may_guess) {
 }
 
 void Binder::Split(const std::vector<ColumnIndex>& columns, bool keep_parent_name) {
-  plan_.routes = plan_.projection.split = true;
+  if (projection().Written(Part::kTopic)) Refuse("a table whose topic is set cannot be split");
+  plan_.routes = plan_.projection.split = splits_ = true;
   keep_parent_name_ &= keep_parent_name;
   for (const ColumnIndex column : columns)
     tracks_[column].in_name |= !tracks_[column].wholly_masked;
 }
 
 void Binder::Shard(uint32_t count, const std::vector<ColumnIndex>& columns, bool independent) {
+  if (count != 0 && projection().Written(Part::kPartition)) {
+    Refuse("a table whose partition is set cannot be sharded");
+  }
   shard_columns_.clear();
   for (const ColumnIndex column : columns) shard_columns_.push_back({step_, column});
   plan_.independent_shards = independent;
@@ -404,6 +445,13 @@ void Binder::PlaceBy(const std::vector<ColumnIndex>& columns) {
     const bool is_number = type.kind == Type::Kind::kDecimal || type.kind == Type::Kind::kNumber;
     plan_.placing.push_back({columns_[column].name, is_number ? type.scale : 0, false});
   }
+}
+
+void Binder::RefuseComparingMasked(std::string_view column) {
+  Refuse(
+      fmt::format("column {} is compared after an earlier step masked it. Filter before the mask",
+                  Quoted(column)),
+      ProblemKind::kLeakingOrder);
 }
 
 void Binder::Refuse(std::string cause, ProblemKind kind) {

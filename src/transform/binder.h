@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -7,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/names.h"
 #include "config/pattern.h"
 #include "transform/outlet.h"
 #include "transform/paths.h"
@@ -40,14 +42,28 @@ class Binder {
   // that every step agrees on what becomes of them.
   Binder(Plan& plan, std::span<const std::string_view> named);
 
-  void Begin(StepIndex step, TableNames names_so_far);
+  // A step's place in the plan.
+  struct Turn {
+    StepIndex step = kNoStep;
+    std::string_view label;
+    TableNames names_so_far;
+    TableNames all_names;  // Those that later renames give it, and then the same.
+    const TableName* name_after = nullptr;
+    bool makes_copy = false;  // The plan is for the copy of that name.
+  };
+
+  void Begin(const Turn& turn) {
+    turn_ = turn;
+    step_ = turn.step;
+  }
   // Checks what no single step can.
   void Finish(Outlet outlet);
 
   [[nodiscard]] StepIndex step() const { return step_; }
   [[nodiscard]] const Schema& schema() const { return plan_.schema; }
   [[nodiscard]] const Projection& projection() const { return plan_.projection; }
-  [[nodiscard]] TableNames names_so_far() const { return names_so_far_; }
+  [[nodiscard]] const Turn& turn() const { return turn_; }
+  [[nodiscard]] TableNames names_so_far() const { return turn_.names_so_far; }
 
   // Whether any of the patterns selects the table under these names.
   bool Selects(const config::Patterns& patterns, TableNames names);
@@ -79,6 +95,8 @@ class Binder {
   Projection::Output& Mask(ColumnIndex column, std::string_view how, Loss loss);
   void MaskInside(ColumnIndex column, std::string_view how, Loss loss, MemberEdit edit);
   void Drop(ColumnIndex column);
+  // For a step that keeps the key, which a message with no row may not tell.
+  void DropUnlessKey(ColumnIndex column);
   void DropInside(ColumnIndex column, MemberEdit edit);
   void DropTable();
   void ReplaceKey(const std::vector<ColumnIndex>& columns, bool never_reused);
@@ -96,11 +114,82 @@ class Binder {
   void Add(Operator op) { plan_.operators.push_back(std::move(op)); }
 
   void Refuse(std::string cause, Plan::Problem::Kind kind = Plan::Problem::Kind::kOther);
+  void RefuseComparingMasked(std::string_view column);
+  // Unless the table is insert-only.
+  void RefuseToRouteByChance(std::string_view what);
+  void Warn(std::string_view cause);
+  void Matched(config::RuleId rule) { plan_.matched_rules.push_back(rule); }
+
+  // For steps that compute. These columns need not be in the table, or in its rows.
+
+  ColumnIndex Named(std::string_view name);
+  // That column, unless it is sure or safe to say that the row lacks it. One that is `speculative`
+  // is only a guess at a name.
+  std::optional<ColumnIndex> Readable(std::string_view name, bool required, bool speculative);
+  ColumnIndex Variable(std::string_view name);
+  ColumnIndex OfPart(Part part);
+  ColumnIndex NewHeader(std::string_view name);
+  // One that only the step knows of.
+  ColumnIndex Scratch(std::string_view name);
+  // Whether the message holds it, or a step has computed it.
+  [[nodiscard]] bool Has(ColumnIndex column) const { return tracks_[column].present; }
+  // Whether any of the table's rows could.
+  [[nodiscard]] bool MayHave(ColumnIndex column) const;
+  // What a schema block or `types` says is inside it.
+  [[nodiscard]] std::span<const Column::Member> MembersOf(ColumnIndex column) const;
+  // Those that a row now has, in the order in which they are written.
+  std::vector<ColumnIndex> RowColumns();
+  void ReadWholeRow() { plan_.reads_whole_row = true; }
+  void ListColumns() { plan_.projection.lists_columns = true; }
+  // For a step that may do nothing to any column.
+  void NoteAsApplied() {
+    if (plan_.applied.empty() || plan_.applied.back() != step_) plan_.applied.push_back(step_);
+  }
+  [[nodiscard]] bool IsPart(ColumnIndex column) const {
+    return std::ranges::count(projection().parts, column) > 0;
+  }
+  void NeedExtras() { plan_.needs_extras = true; }
+
+  // Adds what a column is made from to a formula.
+  void AddInput(ColumnIndex column, Formula& formula) const;
+  // Where a step writes a column, so that the old value can still be read.
+  uint32_t NewCell() { return plan_.projection.cells++; }
+  struct Definition {
+    uint32_t cell = 0;
+    Type type;
+    Formula formula;
+    std::string how;       // For the plan's rules.
+    bool pending = false;  // Its characters arrive when the workspace's pool is flushed.
+    std::optional<Projection::Output> original;  // What it is an exact copy of, as that was read.
+  };
+  // Gives a column the values that an operator has written to a new cell.
+  Projection::Output& Define(ColumnIndex column, Definition definition);
+  Projection::Output& Describe(ColumnIndex column) { return columns_[column]; }
+  // Only the rows of an insert-only table change their order.
+  void MoveToEnd(ColumnIndex column);
+  // Notes that a step hides a column that the table need not have.
+  void Guard(ColumnIndex column);
+  // Notes that a part of the message repeats what the column holds.
+  void Publish(ColumnIndex column);
+  // What decides its values, for a definition that reads it.
+  [[nodiscard]] std::string RuleOf(ColumnIndex column) const;
+  void RouteByPart(Part part, bool independent, bool never_reused);
+
+  // The names of the step's columns, for a step that finds them in each row. `probe` must set each
+  // selected row's `revealed`. The plan for no row in particular has none.
+  std::span<const std::string> Reveal(Operator probe, bool of_row = true);
+  // Called when all steps have bound.
+  void AtFinish(std::function<void(const Plan&)> action) {
+    at_finish_.push_back(std::move(action));
+  }
 
  private:
   struct Track {
     bool present = false;
     bool in_name = false;
+    bool published = false;  // In a key, a topic or a header.
+    bool in_row = true;
+    bool may_be_kept = false;  // Although this plan drops it.
     bool hash_pending = false;
     bool wholly_masked = false;
     Loss loss = Loss::kNone;
@@ -109,6 +198,11 @@ class Binder {
     std::string rewrites;
   };
 
+  ColumnIndex AddColumn(std::string_view name, bool in_row);
+  // Once columns come from a row's values, any may be absent.
+  [[nodiscard]] Schema::Coverage coverage() const;
+  void DescribeByJsonSchema();
+  void FinishFormulas();
   [[nodiscard]] bool Exists(ColumnIndex column, bool if_present) const;
   std::vector<ColumnIndex> FindOne(const config::Pattern& pattern, Purpose purpose,
                                    bool if_present);
@@ -123,6 +217,7 @@ class Binder {
   void RefuseDropped(ColumnIndex column);
   void Remove(const config::Patterns& except, std::vector<ColumnIndex>& columns);
   void Load(ColumnIndex column);
+  void NoteReuseOfKeys(const std::vector<ColumnIndex>& key, bool never_reused);
   void ColumnRule(ColumnIndex column);
   void RefuseMovesBetweenShards();
 
@@ -131,7 +226,14 @@ class Binder {
   std::vector<Track> tracks_;
   std::vector<ColumnIndex> row_order_;
   StepIndex step_ = kNoStep;
-  TableNames names_so_far_;
+  Turn turn_;
+  NameMap<ColumnIndex> named_;
+  NameMap<ColumnIndex> variables_;
+  size_t reveals_ = 0;
+  bool row_is_open_ = false;
+  size_t probe_end_ = 0;  // Among the operators.
+  std::vector<std::function<void(const Plan&)>> at_finish_;
+  bool splits_ = false;
   bool keep_parent_name_ = true;
   std::vector<Plan::Use> shard_columns_;
 };

@@ -23,11 +23,11 @@ bool MayHoldJson(Type type) {
 bool Binder::LeadsIntoColumn(const config::Pattern& pattern) const {
   const config::Path* path = pattern.path();
   if (path == nullptr) return false;
-  const auto is_head = [&](const Column& c) { return c.present && path->Enters(c.name); };
+  const auto is_head = [&](ColumnIndex c) { return Has(c) && path->Enters(columns_[c].name); };
   const auto vouches = [&](const std::string& name) {
     return name == path->text || path->Enters(name);
   };
-  return std::ranges::any_of(schema().columns, is_head) ||
+  return std::ranges::any_of(row_order_, is_head) ||
          (schema().coverage != Schema::Coverage::kComplete &&
           std::ranges::any_of(schema().declared, vouches));
 }
@@ -97,6 +97,7 @@ std::optional<Paths> Binder::PathsInto(ColumnIndex column, const config::Pattern
 }
 
 void Binder::RequireMembers(Paths& paths, bool if_present) {
+  if (columns_[paths.column].formula) return;  // No document of the feed's could show them.
   const Column& column = schema().columns[paths.column];
   plan_.guarded.push_back({step_, paths.column});
   for (Paths::Rule& rule : paths.rules) {

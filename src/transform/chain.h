@@ -36,14 +36,21 @@ class Chain {
   // Whether what is hidden depends on a table's name.
   [[nodiscard]] bool hides_by_table() const;
   [[nodiscard]] bool depends_on_shape() const;
+  [[nodiscard]] bool counts_messages() const;
+  [[nodiscard]] bool sets_topic() const;
 
   // Never throws: what is wrong goes into the plan.
   [[nodiscard]] Plan Compile(const Schema& schema, Outlet outlet = {}) const;
+
+  // That plan, and then those of the table's copies.
+  [[nodiscard]] std::vector<Plan> CompileWithCopies(const Schema& schema, Outlet outlet = {}) const;
 
   // The table's name in the output, or nothing if it is dropped.
   [[nodiscard]] std::optional<TableName> OutputName(const TableName& table) const;
   // The plan that a table's names alone give.
   [[nodiscard]] Plan CompileNames(const Lineage& names) const;
+  // The output name of the table, or else of a copy. Nothing, if none of its rows can leave.
+  [[nodiscard]] std::optional<TableName> AnyOutputName(const Lineage& names) const;
   // The label of a step that hides something of a table under `known` and not under `seen`.
   [[nodiscard]] std::optional<std::string> LapsedStep(const Lineage& known,
                                                       const Lineage& seen) const;
@@ -54,7 +61,13 @@ class Chain {
   [[nodiscard]] std::string Problems(const Plan& plan) const;
 
  private:
+  // What the steps do to a table's name, which is known before any of them binds.
+  struct Naming;
+
   void ReadLink(const config::Node& item);
+  [[nodiscard]] std::vector<TableName> WithLaterNames(std::vector<TableName> names,
+                                                      const Link& link) const;
+  [[nodiscard]] Naming Name(Plan& plan) const;
 
   std::vector<Link> links_;
 };

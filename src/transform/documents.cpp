@@ -121,7 +121,7 @@ void MaskMembers(Binder& binder, const Paths& paths, const Mask& mask) {
   Type untyped;
   untyped.spelling = edit.column.type.spelling;
   edit.untyped = mask.Fit(untyped);
-  for (const Column::Member& member : binder.schema().columns[paths.column].members) {
+  for (const Column::Member& member : binder.MembersOf(paths.column)) {
     edit.typed.emplace(member.path,
                        mask.Fit(TypeNow(member, binder.projection().columns[paths.column])));
   }

@@ -62,6 +62,14 @@ struct Plan {
   std::vector<Operator> operators;
   std::vector<Problem> problems;  // With any, no row may be written.
 
+  std::vector<std::string> warnings;
+  std::vector<std::string> copies;  // The names of those that steps make of this plan's rows.
+  // Its operators stop at a step that finds the names of its columns in each row. The row then
+  // goes through the plan for those names.
+  bool probes = false;
+  bool needs_extras = false;
+  bool reads_whole_row = false;  // A value depends on which columns there are.
+
   StepIndex dropped_by = kNoStep;
   bool reads_columns = false;      // A step looks for columns by name, or takes them all.
   bool routes = false;             // A step decides where rows belong.
@@ -73,7 +81,8 @@ struct Plan {
   // For the ordered stage, which judges a schema against the table's earlier ones.
   std::optional<Problem> unproven;  // Stands unless an earlier schema had the column.
   std::vector<Sought> sought;
-  std::vector<Use> guarded;  // Columns that a step hides or routes by.
+  std::vector<Use> presumed_absent;  // An update lacks them, and may not have left them out.
+  std::vector<Use> guarded;          // Columns that a step hides or routes by.
   std::vector<Placing> placing;
   bool guards_may_lapse = false;    // A guarded column may go without a step's refusing it.
   StepIndex reuses_keys = kNoStep;  // The step whose key may pass from one row to another.
@@ -85,6 +94,12 @@ struct Plan {
   // For `check`.
   std::vector<Effect> effects;
   std::vector<Use> needs_old_value;
+
+  [[nodiscard]] Schema SchemaOfCopy(size_t copy) const {
+    Schema of_copy = schema;
+    of_copy.copies.push_back(copies[copy]);
+    return of_copy;
+  }
 };
 
 }  // namespace tailrace

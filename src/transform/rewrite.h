@@ -11,8 +11,7 @@ namespace tailrace {
 
 // Filler stays filler, so that nothing is decided on it.
 inline void SetNull(Cell& cell) {
-  static const Buffer kNull("null");
-  cell.Replace(kNull.view(), false);
+  cell.Replace(NullCell().json(), false);
   if (cell.state == Cell::State::kValue) cell.state = Cell::State::kNull;
 }
 

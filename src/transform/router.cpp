@@ -28,11 +28,50 @@ bool SamePlace(const Plan& plan, Router::Identity identity, const Batch& batch, 
   if (from.shard != to.shard || from.every_subtable || !SamePadded(from.subtable, to.subtable)) {
     return false;
   }
+  const std::optional<ColumnIndex> key = plan.projection.Written(Part::kKey);
+  if (key && !Stays(plan.projection.columns[*key], batch, old_row)) return false;
   if (identity != kKey)
     return identity == kKept || (identity == kOldRow && AllStays(plan, batch, old_row));
   return std::ranges::all_of(plan.projection.key, [&](ColumnIndex column) {
     return Stays(plan.projection.columns[column], batch, old_row);
   });
+}
+
+// A computed value may be left out as unchanged only if all that it is made from is.
+[[gnu::noinline]] void RequireComputable(const Projection& projection, const Batch& batch,
+                                         uint32_t old_row) {
+  const auto cell = [&](ColumnIndex input, uint32_t row) {
+    return batch.at(projection.columns[input].source_cell, row);
+  };
+  const auto is_unsent = [&](ColumnIndex input) { return !cell(input, old_row + 1).known(); };
+  const auto is_unchanged = [&](ColumnIndex input) {
+    const Cell before = cell(input, old_row);
+    return is_unsent(input) ||
+           (before.known() && before.origin != Cell::Origin::kAssumed &&
+            !(projection.columns[input].masked && projection.columns[input].lossy) &&
+            SamePadded(before.json(), cell(input, old_row + 1).json()));
+  };
+  for (const ColumnIndex index : projection.appended) {
+    const Projection::Output& column = projection.columns[index];
+    if (column.dropped || !column.formula || batch.at(column.cell, old_row + 1).known()) continue;
+    const std::vector<ColumnIndex>& inputs = column.formula->inputs;
+    if (std::ranges::all_of(inputs, is_unchanged)) continue;
+    Fail(
+        "column {} is computed from column {}, which the message leaves out as an unchanged TOAST "
+        "value, and from others that may have changed.\n  Set REPLICA IDENTITY FULL on the table, "
+        "and old_rows: full for it in source.tables.",
+        Quoted(column.name),
+        Quoted(projection.columns[*std::ranges::find_if(inputs, is_unsent)].name));
+  }
+}
+
+// For a computed column, one of the message's own that it is made from, and which may be unknown.
+ColumnIndex SourceOf(const Plan& plan, ColumnIndex column) {
+  const std::optional<Formula>& formula = plan.projection.columns[column].formula;
+  if (!formula) return column;
+  const auto outside_key = std::ranges::find_if_not(
+      formula->inputs, [&](ColumnIndex input) { return plan.schema.InKey(input); });
+  return outside_key != formula->inputs.end() ? *outside_key : column;
 }
 
 std::string SqlName(std::string_view name) {
@@ -66,6 +105,7 @@ inline void Router::RouteUpdate(const Plan& plan, Keying keying, const Batch& ba
   const bool was_here = Belongs(plan, batch.routes[row], true, outcome);
   const bool is_here = Belongs(plan, batch.routes[row + 1], false, outcome);
   const bool guessed = batch.routes[row].guessed;
+  if (is_here && !plan.projection.appended.empty()) RequireComputable(plan.projection, batch, row);
   if (was_here && is_here && SamePlace(plan, keying.identity, batch, row)) {
     outcome.Add(guessed ? Rendering::kUpdateWithoutOldRow : Rendering::kSame, row + 1);
     return;
@@ -82,6 +122,11 @@ Outcome Router::Route(Operation operation, const Plan& plan, Keying keying, cons
   if (operation == Operation::kUpdate) {
     RouteUpdate(plan, keying, batch, row, outcome);
   } else if (Belongs(plan, batch.routes[row], HasOldRow(operation), outcome)) {
+    if (!batch.extras.empty() && batch.extras[row].is_null) [[unlikely]] {
+      if (keying.holds_tombstones) outcome.Add(Rendering::kTombstone, row);
+      outcome.dropped_by = plan.applied.back();
+      return outcome;
+    }
     const bool is_delete = operation == Operation::kDelete;
     const bool withhold = is_delete && batch.routes[row].guessed && !plan.projection.key.empty();
     outcome.Add(withhold ? Rendering::kKeyOnlyDelete : Rendering::kSame, row);
@@ -115,11 +160,12 @@ std::string ExplainLossOfIdentity(std::string_view column) {
 }
 
 std::string ExplainUnknownOldRow(const Chain& chain, const Plan& plan, Plan::Use use) {
+  use.column = SourceOf(plan, use.column);
   const TableName& table = plan.schema.table;
   const Chain::Link& link = chain.links()[use.step];
   std::string_view option =
       "If the column never changes, set unknown_old_row: assume_unchanged on the step.";
-  if (link.kind->name == "filter") {
+  if (link.step->hides().rows) {
     option =
         "Or set unknown_old_row on the step: assume_unchanged if the column never changes, or "
         "delete\n  to send a key-only delete for each update that fails the filter.";
@@ -138,7 +184,7 @@ std::string ExplainUnknownOldRow(const Chain& chain, const Plan& plan, Plan::Use
                 "    {}: {{old_rows: full}}{}\n"
                 "  If they are not, first run this, which cannot repair events already written:\n"
                 "    {}\n",
-                Quoted(plan.source_name),
+                Quoted(table.Qualified()),
                 plan.schema.key.empty() ? "    # or {key: [...]}, if the column is part of the key"
                                         : "",
                 alter)

@@ -44,6 +44,7 @@ class Router {
   struct Keying {
     Identity identity = Identity::kKept;
     bool writes_tombstones = false;    // Both the feed and the sink have keys.
+    bool holds_tombstones = false;     // The sink does.
     bool replaces_tombstones = false;  // The feed's own are absorbed.
   };
 

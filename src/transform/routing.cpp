@@ -6,13 +6,37 @@
 #include "model/value.h"
 
 namespace tailrace {
+namespace {
+
+void RequireValues(const RoutingColumn& column, Batch& batch, Workspace& workspace) {
+  const std::span<const Cell> cells = batch.column(column.cell);
+  for (const uint32_t row : batch.selection) {
+    if (!column.Usable(cells[row])) {
+      // A delete can go to every shard or subtable, but not to every key.
+      column.Doubt(batch.routes[row], /*can_guess=*/false);
+    } else if (cells[row].state == Cell::State::kNull) {
+      Route& route = batch.routes[row];
+      if (route.failure == 0 && !route.undecided) {
+        route.null_key = true;
+        route.doubted_by = column.step;
+      }
+      workspace.FailRow(route, column.name, "a step makes it part of the key, but it is NULL");
+    }
+  }
+}
+
+}  // namespace
 
 void RoutingOptions::Declare(config::Options& options, bool is_filter) {
+  options.Optional("if_present", config::Flag(if_present),
+                   "Skips a table that lacks a named column.");
+  DeclarePolicy(options, is_filter);
+}
+
+void RoutingOptions::DeclarePolicy(config::Options& options, bool is_filter) {
   std::vector<std::pair<std::string_view, UnknownOldRow>> policies = {
       {"stop", UnknownOldRow::kStop}, {"assume_unchanged", UnknownOldRow::kAssumeUnchanged}};
   if (is_filter) policies.emplace_back("delete", UnknownOldRow::kDelete);
-  options.Optional("if_present", config::Flag(if_present),
-                   "Skips a table that lacks a named column.");
   options.Optional("unknown_old_row", config::Choice(unknown_old_row, policies),
                    "What to do when the old row lacks a value that the step needs.");
 }
@@ -35,6 +59,33 @@ std::vector<RoutingColumn> RoutingOptions::Read(Binder& binder,
                     binder.step(), unknown_old_row});
   }
   return read;
+}
+
+void KeepRows(std::span<const expr::Verdict> verdicts, std::span<const RoutingColumn> columns,
+              StepIndex step, Batch& batch) {
+  size_t kept = 0;
+  for (size_t i = 0; i < verdicts.size(); ++i) {
+    const uint32_t row = batch.selection[i];
+    if (verdicts[i] == expr::kUnknown) [[unlikely]] {
+      const auto unknown = [&](const auto& c) { return !c.Usable(batch.at(c.cell, row)); };
+      std::ranges::find_if(columns, unknown)->Doubt(batch.routes[row]);
+    }
+    // Without a branch, since which rows stay cannot be predicted.
+    const bool keep = verdicts[i] != expr::kFalse;
+    batch.routes[row].dropped_by = keep ? kNoStep : step;
+    batch.selection[kept] = row;
+    kept += keep ? 1 : 0;
+  }
+  batch.selection = batch.selection.first(kept);
+}
+
+void GuardKey(Binder& binder, const std::vector<ColumnIndex>& key, UnknownOldRow policy) {
+  const RoutingOptions options{.unknown_old_row = policy};
+  binder.Add([columns = options.Read(binder, key, "new key")](Batch& batch, Workspace& workspace) {
+    for (const RoutingColumn& column : columns) RequireValues(column, batch, workspace);
+  });
+  binder.Rule("key");
+  binder.PlaceBy(key);
 }
 
 std::span<std::string_view> RoutingTexts(const RoutingColumn& column, Batch& batch,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/options.h"
+#include "expr/predicate.h"
 #include "transform/binder.h"
 
 // What the steps that decide where a row belongs have in common.
@@ -39,6 +40,7 @@ struct RoutingOptions {
   UnknownOldRow unknown_old_row = UnknownOldRow::kStop;
 
   void Declare(config::Options& options, bool is_filter = false);
+  void DeclarePolicy(config::Options& options, bool is_filter);
 
   // The columns in the order of their patterns; none if the step does not apply to the table.
   [[nodiscard]] std::vector<ColumnIndex> Find(Binder& binder, const config::Patterns& patterns,
@@ -47,6 +49,15 @@ struct RoutingOptions {
                                                 const std::vector<ColumnIndex>& columns,
                                                 std::string_view effect) const;
 };
+
+// Keeps the selected rows whose verdict is not false. For an unknown one, the first of the columns
+// that it lacks is in doubt.
+void KeepRows(std::span<const expr::Verdict> verdicts, std::span<const RoutingColumn> columns,
+              StepIndex step, Batch& batch);
+
+// Has rows placed by these columns, which a step has made their key or has written. A row that has
+// no value in one of them stops the run.
+void GuardKey(Binder& binder, const std::vector<ColumnIndex>& key, UnknownOldRow policy);
 
 // Decodes the text of each selected row's cell. NULL has Data Transfer's text, which serves only
 // for shard numbers and subtable names. A row with no usable value is doubted and marked in

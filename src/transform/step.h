@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "config/options.h"
 #include "transform/binder.h"
@@ -25,11 +26,25 @@ class Step {
   virtual bool ReadWhole(const config::Node& /*node*/) { return false; }
 
   // Whatever could repeat what it hides must go too.
-  enum class Hides : uint8_t { kNothing, kTables, kRows, kValues };
-  [[nodiscard]] virtual Hides hides() const { return Hides::kNothing; }
+  struct Hides {
+    bool tables = false;  // Or what it hides depends on a table's name.
+    bool rows = false;
+    bool values = false;
+
+    [[nodiscard]] bool any() const { return tables || rows || values; }
+  };
+  [[nodiscard]] virtual Hides hides() const { return {}; }
+  // The same for the table that it is about to bind to.
+  [[nodiscard]] virtual Hides HidesOf(const Binder& /*binder*/) const { return hides(); }
 
   // Whether its result depends on which columns a row leaves out, or on their order.
   [[nodiscard]] virtual bool depends_on_shape() const { return false; }
+
+  // Whether its result depends on how many messages came before, so that one worker must see all.
+  [[nodiscard]] virtual bool counts_messages() const { return false; }
+  [[nodiscard]] virtual bool sets_topic() const { return false; }
+  // Whether it has rules for tables by name, and so must see those that later renames give them.
+  [[nodiscard]] virtual bool matches_tables() const { return false; }
 
   struct Renaming {
     TableName name;
@@ -39,6 +54,9 @@ class Step {
   [[nodiscard]] virtual std::optional<Renaming> Rename(TableNames /*names*/) const {
     return std::nullopt;
   }
+
+  // The copies that it makes of a table, each of which gets a plan of its own.
+  [[nodiscard]] virtual std::vector<Renaming> Copies(TableNames /*names*/) const { return {}; }
 
   virtual void Bind(Binder& binder) const = 0;
 };

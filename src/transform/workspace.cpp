@@ -30,6 +30,11 @@ void HmacPool::Flush() {
     if (!queue.jobs.empty()) kernels::HmacSha256Hex(*queue.key, queue.jobs);
     queue.jobs.clear();
   }
+  auto& [md5, sha256] = digests_;
+  if (!md5.empty()) kernels::Md5Hex(md5);
+  if (!sha256.empty()) kernels::Sha256Hex(sha256);
+  md5.clear();
+  sha256.clear();
   for (const auto& [hex, size, as_uuid] : cuts_) {
     if (as_uuid) ShapeAsUuid(hex);
     hex[size] = '"';
@@ -40,8 +45,12 @@ void HmacPool::Flush() {
 }
 
 void Workspace::FailRow(Route& route, std::string_view column, std::string_view cause) {
+  if (route.failure == 0) FailRow(route, fmt::format("column {}: {}", Quoted(column), cause));
+}
+
+void Workspace::FailRow(Route& route, std::string cause) {
   if (route.failure != 0) return;
-  failures.push_back(fmt::format("column {}: {}", Quoted(column), cause));
+  failures.push_back(std::move(cause));
   route.failure = static_cast<uint32_t>(failures.size());
 }
 

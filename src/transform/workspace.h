@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <set>
@@ -11,9 +12,11 @@
 #include "base/arena.h"
 #include "base/names.h"
 #include "config/document.h"
+#include "kernels/digest.h"
 #include "kernels/hmac.h"
 #include "kernels/json.h"
 #include "model/batch.h"
+#include "model/whereabouts.h"
 #include "tailrace/report.h"
 
 namespace tailrace {
@@ -36,6 +39,12 @@ class HmacPool {
   // Once it is done and cut, copies it.
   void Copy(std::string_view hash, char* to) { copies_.emplace_back(hash, to); }
 
+  enum class Digest : uint8_t { kMd5, kSha256 };
+  // Valid until the next call.
+  std::vector<kernels::HashJob>& JobsFor(Digest digest) {
+    return digests_[static_cast<size_t>(digest)];
+  }
+
   void Flush();
 
  private:
@@ -51,6 +60,7 @@ class HmacPool {
   };
 
   std::vector<Queue> queues_;
+  std::array<std::vector<kernels::HashJob>, 2> digests_;
   std::vector<Cutting> cuts_;
   std::vector<std::pair<std::string_view, char*>> copies_;
 };
@@ -74,11 +84,15 @@ struct Workspace {
   std::set<config::RuleId> matched_rules;  // Paths, which only values can match.
   // What each true pattern has made of the latest paths, since documents repeat theirs.
   std::unordered_map<config::RuleId, NameMap<PathMatch>> path_matches;
+  Arena scratch;              // For one evaluation.
+  size_t computed_bytes = 0;  // What expressions have put in the arena.
+  Whereabouts whereabouts;
   size_t nesting = kernels::kMaxJsonDepth;
   uint64_t random = 0;  // Differs from chunk to chunk and from run to run.
 
   // A bad value fails its own row and no other. The first cause is kept.
   void FailRow(Route& route, std::string_view column, std::string_view cause);
+  void FailRow(Route& route, std::string cause);
 };
 
 // One step's work on a batch, bound to one schema.

@@ -4,10 +4,13 @@ import datetime
 import hashlib
 import json
 import math
-import os
-import subprocess
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
+
+from harness import MISCONFIGURED
+
+RESULT = "result"
 
 
 @dataclass(frozen=True)
@@ -36,36 +39,59 @@ def exact(text):
     return json.loads(text, parse_float=Number, parse_int=Number)
 
 
-def _results(language, cases, **extra):
-    lines = "".join(
-        f'{json.dumps({language: text, **extra})[:-1]},"r":{record}}}\n' for text, record in cases
-    )
-    out = subprocess.run(
-        [os.environ["TAILRACE_DRIVER"]], input=lines.encode(), capture_output=True, check=True
-    ).stdout
-    results = [exact(line) for line in out.splitlines()]
-    for result in results:
-        assert "syntax" not in result, result["syntax"]
-    return [r["value"] if "value" in r else Failed(r["error"]) for r in results]
+def _results(tailrace, cases, steps_for):
+    """Each distinct expression has a stream, and a record on which it fails is a dead letter."""
+    streams = {text: f"t{n}" for n, (text, _) in enumerate(cases)}
+    lines = [
+        f'{{"type":"SCHEMA","stream":"{stream}","schema":{{}}}}\n' for stream in streams.values()
+    ]
+    lines += [
+        f'{{"type":"RECORD","stream":"{streams[text]}","record":{row}}}\n' for text, row in cases
+    ]
+    tailrace.write("feed.singer", "".join(lines))
+    pipeline = {
+        "source": {"path": "feed.singer", "format": "singer"},
+        "transforms": steps_for(streams),
+        "on_error": {"dead_letter": {"path": "failed.jsonl"}, "keep_raw": False},
+    }
+    tailrace.write("pipeline.yaml", json.dumps(pipeline, ensure_ascii=False))
+    written = tailrace.call("run", "pipeline.yaml").out.splitlines()[len(streams) :]
+    results = [exact(line)["record"][RESULT] for line in written]
+    for letter in map(json.loads, (tailrace.folder / "failed.jsonl").read_bytes().splitlines()):
+        line = int(letter["position"].split(":")[1])
+        results.insert(line - len(streams) - 1, Failed(letter["error"]))
+    assert len(results) == len(cases)
+    return results
+
+
+def _stream_maps(streams, **settings):
+    maps = {stream: {RESULT: text, "__else__": None} for text, stream in streams.items()}
+    return [{"stream_maps": {"stream_maps": maps, **settings}}]
+
+
+def _sets(streams):
+    return [
+        {"set": {"tables": [stream], "field": f"$.{RESULT}", "value": text}}
+        for text, stream in streams.items()
+    ]
 
 
 def python_results(tailrace, cases, config=None, locales=("en_US",)):
     """For each (expression, record as JSON text), its result as `exact` reads it, or Failed."""
-    return _results("e", cases, c=config or {}, l=list(locales))
+    settings = {"stream_map_config": config or {}, "faker_config": {"locale": list(locales)}}
+    return _results(tailrace, cases, partial(_stream_maps, **settings))
 
 
 def scel_results(tailrace, cases):
     """The same for ScEL. Bytes come as base64."""
-    return _results("s", cases)
+    return _results(tailrace, cases, _sets)
 
 
 def refusal(tailrace, expression, language="python"):
     """What the program says, at start, of an expression that it does not take."""
-    line = json.dumps({"e" if language == "python" else "s": expression})
-    out = subprocess.run(
-        [os.environ["TAILRACE_DRIVER"]], input=line.encode(), capture_output=True, check=True
-    ).stdout
-    return json.loads(out)["syntax"]
+    steps = (_stream_maps if language == "python" else _sets)({expression: "t"})
+    tailrace.write("pipeline.yaml", json.dumps({"transforms": steps}, ensure_ascii=False))
+    return tailrace.call("check", "pipeline.yaml", status=MISCONFIGURED).err
 
 
 def _as_record_holds(value):

@@ -150,9 +150,9 @@ class Tailrace:
             options["stdin"] = PIPE
         return self.finish(self.start(*args, **options), status=status, send=send)
 
-    def start(self, *args, env=None, **options):
+    def start(self, *args, env=None, program=PROGRAM, **options):
         options = {"stdin": DEVNULL, "stdout": PIPE, "stderr": PIPE, **options}
-        command = [PROGRAM, *map(str, args)]
+        command = [program, *map(str, args)]
         process = subprocess.Popen(
             command, cwd=self.folder, env=environment(env or {}), bufsize=0, **options
         )

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 from urllib.parse import unquote
 
-from feeds import field, json_lines
+from feeds import field, json_lines, with_options, without
 from formats.base import DEFAULT_EMAIL
 from formats.canal import Canal, CanalConsumer
 from formats.changeitem import ChangeItems, ChangeItemsConsumer
@@ -50,7 +50,7 @@ TARGETS = {
     "json": JsonConsumer,
     "csv": CsvConsumer,
 }
-HIDING_STEPS = {"tables", "columns", "mask", "filter"}
+HIDING_STEPS = {"tables", "columns", "mask", "filter", "drop"}
 
 
 def is_conversion(source, target):
@@ -68,6 +68,13 @@ def _with_nulls_in_deletes(events):
         else event
         for event in events
     ]
+
+
+def _unfiltered(step):
+    if "stream_maps" not in step:
+        return step
+    rules = without(step["stream_maps"]["stream_maps"]["*"], "__filter__")
+    return with_options(step, stream_maps={"*": rules})
 
 
 def check_laws(result, events, history, steps, consumer, framing, source):
@@ -108,7 +115,7 @@ def check_laws(result, events, history, steps, consumer, framing, source):
         return
     assert "statement" not in [event.op for event in events]
     # A column's default may show where the column does.
-    unfiltered = [step for step in steps if "filter" not in step]
+    unfiltered = [_unfiltered(step) for step in steps if step.keys().isdisjoint(["filter", "drop"])]
     for change in history.transactions[0].changes:
         default = change.new | {"email": DEFAULT_EMAIL}
         row = transform(unfiltered, change.table.name, change.table.key, default)
@@ -119,7 +126,7 @@ def check_laws(result, events, history, steps, consumer, framing, source):
 class Case:
     """Draws only what the target can express. With no target, the format stays as it is."""
 
-    def __init__(self, source, target, seed):
+    def __init__(self, source, target, seed, chain=Chain):
         rng = random.Random(f"{source} {target} {seed}")
         producing, own = SOURCES[source]
         consuming = TARGETS[target] if target else own
@@ -146,7 +153,7 @@ class Case:
         if producer.all_text:
             for change in self.history.changes:
                 change.new.update(as_text(change.new))
-        self.steps = Chain(rng, self.tables, key_only, producer.stable, producer.all_text).steps
+        self.steps = chain(rng, self.tables, key_only, producer.stable, producer.all_text).steps
         if consuming is MongoDbConsumer and any("shard" in step for step in self.steps):
             # Until a step reads a field, a document is sharded by the text of its message's key.
             self.steps.insert(0, {"to_string": {"columns": ["tenant"]}})

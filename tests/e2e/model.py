@@ -99,6 +99,30 @@ def holds(condition, row):
     )
 
 
+def _python(expression, row):
+    def md5(value):
+        return hashlib.md5(value.encode()).hexdigest()
+
+    return eval(expression, {**row, "_": row, "md5": md5})
+
+
+_SCEL = {
+    "and": lambda *terms: all(terms),
+    "not": operator.not_,
+    "is_null": lambda value: value is None,
+    "nlv": lambda value, default: default if value is None else value,
+    "equals": operator.eq,
+    "concat": lambda *parts: "".join(part for part in parts if part is not None),
+    "ends_with": str.endswith,
+}
+
+
+def _scel(expression, row):
+    """Only calls of the functions above, on texts."""
+    calls = re.sub(r"(\w+)\(", r"call['\1'](", expression.strip("{ }"))
+    return eval(re.sub(r"\$\.(\w+)", r"row.get('\1')", calls), {"call": _SCEL, "row": row})
+
+
 def _matches(patterns, names):
     return any(re.fullmatch(pattern, name) for pattern in patterns for name in names)
 
@@ -178,6 +202,23 @@ class Row:
         for name in _select(patterns, self.values, options.get("exclude_columns", [])):
             if self.values[name] is not None:
                 self.values[name] = text(self.values[name])
+
+    def do_stream_maps(self, options):
+        (rules,) = options["stream_maps"].values()
+        self.dropped = not _python(rules.get("__filter__", "True"), self.values)
+        self.key = rules.get("__key_properties__", self.key)
+        properties = {name: rule for name, rule in rules.items() if not name.startswith("__")}
+        kept = {n: v for n, v in self.values.items() if "__else__" not in rules or n in self.key}
+        self.values = {name: v for name, v in kept.items() if name not in properties} | {
+            name: _python(rule, self.values) for name, rule in properties.items() if rule
+        }
+
+    def do_set(self, options):
+        if _scel(options.get("if", "True"), self.values):
+            self.values[options["field"].removeprefix("$.")] = _scel(options["value"], self.values)
+
+    def do_drop(self, options):
+        self.dropped = _scel(options["if"], self.values) != options["invert"]
 
     def do_shard(self, options):
         patterns = options.get("columns", self.key)

@@ -30,6 +30,7 @@ class Shape:
         self.source_name = table.name
         self.names = [table.name]
         self.columns = list(table.columns)
+        self.used = set(table.columns)  # Names that a new column cannot take.
         self.key = list(table.key)
         self.masked = set()
         self.stringified = set(table.columns if all_text else ())
@@ -192,6 +193,87 @@ class Chain:
         return options
 
 
+class ComputingChain(Chain):
+    """Also draws the steps that take expressions, which read the columns that are always text."""
+
+    KINDS = ("rename", "columns", "mask", "filter", "shard", *("stream_maps", "set", "drop") * 2)
+    TEXTS = ("code", "tenant", "status", "email", "body", "made0", "made1", "made2")
+
+    def _texts(self, shapes):
+        return self._common(shapes, lambda shape, name: name in self.TEXTS)
+
+    def _testable(self, shapes):
+        clear = self._common(shapes, lambda shape, name: name not in shape.masked)
+        return [name for name in self._routable(shapes, self.TEXTS) if name in clear]
+
+    def _inputs(self, shapes):
+        """Without old rows, an unsent value cannot be combined with one that has changed."""
+        texts = self._texts(shapes)
+        inputs = self._some(texts, 2) if texts else []
+        always_sent = self.stable and set(inputs) <= {"code", "tenant", "status", "email"}
+        return inputs[:1] if self.key_only and not always_sent else inputs
+
+    def _target(self, shapes, inputs):
+        """A new column, or the first input. It must stay as unique and as stable as it was."""
+        fixed = [*self.stable, *(name for shape in shapes for name in shape.key)]
+        free = [n for n in self.TEXTS if n not in fixed and all(n not in s.used for s in shapes)]
+        is_own = not free or (len(inputs) == 1 and self.rng.random() < 0.5)
+        target = inputs[0] if is_own else free[0]
+        del inputs[1 if is_own else 2 :]
+        for shape in shapes:
+            shape.used.add(target)
+            shape.stringified.add(target)
+            shape.columns += [] if target in shape.columns else [target]
+        return target
+
+    def _stream_maps(self, shapes):
+        rules = {}
+        if (testable := self._testable(shapes)) and self.rng.random() < 0.5:
+            name = f"_.get({self.rng.choice(testable)!r})"
+            tests = ["{} != 'acme'", "{} in ('paid', 'a/b', None)", "'1' in str({})", "{}"]
+            rules["__filter__"] = self.rng.choice(tests).format(name)
+        if inputs := self._inputs(shapes):
+            target = self._target(shapes, inputs)
+            first, last = (f"_.get({name!r})" for name in (inputs[0], inputs[-1]))
+            forms = [first, f"{first} and md5({first})", f"str({first}) + '|' + str({last})"]
+            rules[target] = self.rng.choice(forms)
+        spare = self._common(shapes, lambda shape, name: name not in (*shape.key, *rules))
+        removed = self._some(spare, 2) if spare and self.rng.random() < 0.5 else []
+        rules |= dict.fromkeys(removed)
+        if self.rng.random() < 0.2:
+            rules["__else__"] = None
+        for shape in shapes:
+            listed = shape.columns if "__else__" not in rules else [*shape.key, *rules]
+            shape.columns = [n for n in shape.columns if n in listed and n not in removed]
+        return {"stream_maps": {"*": rules}, **self._assumption([rules.get("__filter__", "")])}
+
+    def _assumption(self, columns):
+        return super()._assumption(["tenant"] if "tenant" in str(columns) else [])
+
+    def _condition(self, name):
+        tests = ["equals(nlv($.{}, ''), 'acme')", "is_null($.{})", "ends_with(nlv($.{}, ''), 'z')"]
+        return self.rng.choice(tests).format(name)
+
+    def _set(self, shapes):
+        if not (inputs := self._inputs(shapes)):
+            return None
+        existing = self._texts(shapes)
+        target = self._target(shapes, inputs)
+        value = "concat(" + ", '+', ".join(f"nlv($.{name}, '')" for name in inputs) + ", '!')"
+        options = {"field": f"$.{target}", "value": value, "overwrite": True}
+        is_key = any(target in shape.key for shape in shapes)
+        if target in existing and not is_key and self.rng.random() < 0.5:
+            options["if"] = f"not(is_null($.{target}))"
+        return options
+
+    def _drop(self, shapes):
+        if not (testable := self._testable(shapes)):
+            return None
+        name = self.rng.choice(testable)
+        invert = self.rng.random() < 0.5
+        return {"if": self._condition(name), "invert": invert, **self._assumption([name])}
+
+
 @dataclass
 class Scenario:
     records: list
@@ -205,7 +287,7 @@ class Scenario:
     ascii_only: bool  # Whether the feed writes other characters as \u escapes.
 
 
-def scenario(seed):
+def scenario(seed, chain=Chain):
     rng = random.Random(seed)
     connector, key_only = rng.choice(
         [("postgresql", False), ("postgresql", False), ("postgresql", True), ("mysql", False)]
@@ -222,7 +304,7 @@ def scenario(seed):
     }
     return Scenario(
         records=debezium_records(history, key_only),
-        steps=Chain(rng, tables, key_only).steps,
+        steps=chain(rng, tables, key_only).steps,
         keys=keys,
         source_tables={name: facts for name, facts in declared.items() if facts},
         key_only=key_only,

@@ -9,7 +9,7 @@ from harness import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = ROOT / "docs" / "examples"
-SPEED = re.compile(r", in [\d.]+ s \(.*\)")
+SPEED = re.compile(r", in [\d.]+ s \(.*\)|\S+Z (?=info: )")
 SERVICE = re.compile(r"type: (kafka|postgres|http|kinesis)|follow: true|metrics:")
 
 
@@ -48,15 +48,18 @@ def test_the_readme_shows_the_example():
     assert (EXAMPLES / "orders.yaml").read_text() in (ROOT / "README.md").read_text()
 
 
-def test_the_reference_page_is_current(tailrace):
+def test_the_reference_pages_are_current(tailrace):
     assert tailrace.call("reference").out == (ROOT / "docs" / "configuration.md").read_bytes()
+    functions = tailrace.call("reference", "functions").out
+    assert functions == (ROOT / "docs" / "functions.md").read_bytes()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"`[^`\n]*`", "", page.read_text())
+    for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
-            assert anchor in [name.strip("`").lower().replace(" ", "-") for name in headings]
+            assert anchor in [re.sub("[`,:']", "", h).lower().replace(" ", "-") for h in headings]

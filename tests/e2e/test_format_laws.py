@@ -4,7 +4,7 @@ import pytest
 
 from harness import SMALL_CHUNKS
 from laws import SOURCES, TARGETS, Case, check_laws, is_conversion
-from scenarios import SEEDS
+from scenarios import SEEDS, ComputingChain
 from wire import dumps
 
 # An update that is only a description has no row to convert.
@@ -39,6 +39,14 @@ def test_steps_within_a_format(tailrace, source, seed):
     case = Case(source, None, seed)
     _, events = run_and_check(tailrace, case, seed)
     assert markers(events) == markers(case.consuming().read(case.feed, case.framing_in))
+
+
+@pytest.mark.parametrize("seed", seeds(50))
+@pytest.mark.parametrize("source", dict(CONVERSIONS))
+def test_expressions_within_a_format_and_across(tailrace, source, seed):
+    targets = [target for other, target in CONVERSIONS if other == source]
+    target = targets[seed % len(targets)] if seed % 3 == 2 else None
+    run_and_check(tailrace, Case(source, target, seed, ComputingChain), seed)
 
 
 @pytest.mark.parametrize("seed", seeds(150))

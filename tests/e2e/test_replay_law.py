@@ -7,7 +7,7 @@ import pytest
 from feeds import ORDERS, SHARD_BY_STATUS, encode, order
 from harness import SMALL_CHUNKS
 from replay import check_nothing_leaks, check_replay, check_schema
-from scenarios import SEEDS, scenario
+from scenarios import SEEDS, Chain, ComputingChain, scenario
 from wire import dumps, parse_events, payload, to_event
 
 
@@ -43,9 +43,12 @@ def check_schemas(case, result):
                 check_schema(message)
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_random_scenario(tailrace, seed):
-    case = scenario(seed)
+@pytest.mark.parametrize(
+    ("seed", "chain"),
+    [(n, Chain) for n in range(SEEDS)] + [(n, ComputingChain) for n in range(SEEDS // 5)],
+)
+def test_random_scenario(tailrace, seed, chain):
+    case = scenario(seed, chain)
     print(*map(dumps, case.steps), sep="\n")  # Shown on failure.
     feed = encode(case.records, case.framing_in, case.ascii_only)
     settings = {

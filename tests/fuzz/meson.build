@@ -9,6 +9,8 @@ fuzz_targets = {
   'messages': ['kafka'],
   'paths': [],
   'pgoutput': ['postgres'],
+  'python': [],
+  'scel': [],
   'state': ['postgres'],
 }
 

@@ -60,6 +60,27 @@ TEST(UnescapeQuotes, StopsAtWhatItCannotUnescape) {
   });
 }
 
+TEST(DropJsonBlanks, KeepsThoseInStrings) {
+  ForEachText([](const std::string& text) {
+    if (text.find('\xc3') != std::string::npos) return;
+    const std::string inside = Prefixed(Prefixed(text, R"("\)", '\\'), "a", ' ');
+    const std::string string = '"' + inside + '"';
+    const std::string spaced = "{ " + string + ":\t" + string + "} \r\n[ \"" + inside;
+    const std::string compact = '{' + string + ':' + string + "}\n[\"" + inside;
+    for (const size_t start : {0, 3}) {
+      for (const char* rest : {"", "\x7f", "\xc3\xa9\" ]"}) {
+        const std::string input = spaced.substr(start) + rest;
+        const std::string padded = input + std::string(kPadding, ' ');
+        std::vector<char> out(input.size() + kPadding);
+        const Progress progress =
+            DropJsonBlanks({padded.data(), input.size()}, start > 0, out.data());
+        ASSERT_EQ(progress.read, padded.data() + spaced.size() - start);
+        ASSERT_EQ(std::string(out.data(), progress.written), compact.substr(start > 0 ? 2 : 0));
+      }
+    }
+  });
+}
+
 TEST(WriteCsvRecord, QuotesOnlyWhatItMust) {
   ForEachText([](const std::string& start) {
     for (const char* last : {"", ",", ";", "\n", "\r"}) {

@@ -24,7 +24,7 @@ declare -A packages=(
     libcpp-httplib-dev has_library cpp-httplib
     libcurl4-openssl-dev has_library libcurl
     libfmt-dev has_library fmt
-    libgmp-dev has_library gmpxx
+    libgmp-dev has_library gmp
     libhwy-dev has_library libhwy
     libicu-dev has_library icu-i18n
     libpq-dev has_library libpq
@@ -57,6 +57,7 @@ declare -A packages=(
     postgresql-15-wal2json has_postgres_plugin wal2json
     python3-confluent-kafka has_module confluent_kafka
     python3-psycopg2 has_module psycopg2
+    python3-venv has_module ensurepip
     util-linux has_command setpriv"
   [bench]="
     libbenchmark-dev has_library benchmark
@@ -186,7 +187,7 @@ make_venv() {
   cp "$2" "$1/requirements.txt"
 } </dev/null >&2
 
-# install_servers: Kafka, Debezium, the Java programs and kinesalite, unless they are up to date.
+# install_servers: Kafka, Debezium, the Java programs, kinesalite and Meltano, unless up to date.
 install_servers() (
   local java=$root/tests/services/java kinesalite=$root/tests/services/servers/kinesalite
   require servers
@@ -194,6 +195,7 @@ install_servers() (
   refresh "$servers/jars" fetch_jars "$java/pom.xml"
   refresh "$servers/classes" compile_java "$java"/*.java
   refresh "$servers/kinesalite" fetch_node_modules "$kinesalite"/package{,-lock}.json
+  make_venv "$servers/meltano" "$root/tests/services/servers/meltano/requirements.txt"
 ) </dev/null >&2
 
 # refresh DIR RECIPE FILE...: runs RECIPE DIR FILE... on an empty DIR if the files have changed.

@@ -151,7 +151,7 @@ class KafkaSink final : public Sink {
   }
 
   Topic& TopicOf(const Message& message) {
-    if (fixed_ != nullptr) return *fixed_;
+    if (fixed_ != nullptr && !message.destination->topic_is_set) return *fixed_;
     const Route route{message.destination->hash, names_shard_ ? message.shard : 0};
     Topic*& topic = routes_[route];
     if (topic == nullptr) {
@@ -163,7 +163,10 @@ class KafkaSink final : public Sink {
   template <typename Missing>
   Topic& Open(const TopicName& name) {
     if (const auto known = topics_.find(name.name); known != topics_.end()) {
-      if (known->second.values == name.values) return known->second;
+      if (known->second.values == name.values || known->second.values.empty() ||
+          name.values.empty()) {
+        return known->second;
+      }
       Fail("the Kafka sink: two different names lead to the topic {}. Rename one of their tables",
            Quoted(name.name));
     }

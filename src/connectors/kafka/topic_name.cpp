@@ -55,6 +55,11 @@ bool IsTopicName(std::string_view name) {
 }
 
 TopicName NameTopic(const NameTemplate& topic, const Destination& destination, uint32_t shard) {
+  if (destination.topic_is_set && !topic.Has(NameTemplate::Name::kTopic)) {
+    // Whoever gives a legal name means that topic, whatever else is written there.
+    const bool is_legal = IsTopicName(destination.topic);
+    return {Shorten(Escape(destination.topic)), is_legal ? "" : destination.topic, false};
+  }
   // Quoting loses nothing, and never writes a control character.
   constexpr std::string_view kStandIn = "\x01";
   std::string values = topic.Expand(destination, shard, {json::Quote, kStandIn}).values;

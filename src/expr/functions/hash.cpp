@@ -1,54 +1,32 @@
-// OpenSSL's low-level interface loads no provider and allocates nothing, which for a short text
-// would cost more than the hash.
-#define OPENSSL_SUPPRESS_DEPRECATED
-
-#include <openssl/md5.h>
-#include <openssl/sha.h>
-
 #include <array>
 
-#include "base/byte_texts.h"
 #include "base/fail.h"
 #include "expr/functions/characters.h"
 #include "expr/functions/table.h"
+#include "kernels/digest.h"
 
 namespace tailrace::expr {
 namespace {
 
-std::string_view InputOf(Value value, std::string_view hash, Context& context) {
+Value Hash(Value value, std::string_view name, void (*kernel)(std::span<const kernels::HashJob>),
+           size_t digits, Context& context) {
   const bool is_bytes = value.is(Value::Kind::kBytes);
-  const std::string_view input = is_bytes ? value.chars() : TextOf(value, hash);
+  const std::string_view input = is_bytes ? value.chars() : TextOf(value, name);
   context.SpendOnBytes(input.size());
   if (!is_bytes && !IsWellFormed(input)) {
-    Fail("{} has a string with half a surrogate pair, which has no UTF-8", hash);
+    Fail("{} has a string with half a surrogate pair, which has no UTF-8", name);
   }
-  return input;
-}
-
-Value HexOf(std::span<const uint8_t> digest, Context& context) {
-  context.Reserve(2 * digest.size());
-  return Value::Text(
-      EncodeHex({reinterpret_cast<const char*>(digest.data()), digest.size()}, context.arena()));
+  const kernels::HashJob job = {input, context.Allocate(digits).data()};
+  kernel({&job, 1});
+  return Value::Text({job.hex, digits});
 }
 
 Value Md5(Arguments arguments, Context& context) {
-  const std::string_view input = InputOf(arguments[0], "md5", context);
-  std::array<uint8_t, MD5_DIGEST_LENGTH> digest{};
-  MD5_CTX state;
-  MD5_Init(&state);
-  MD5_Update(&state, input.data(), input.size());
-  MD5_Final(digest.data(), &state);
-  return HexOf(digest, context);
+  return Hash(arguments[0], "md5", kernels::Md5Hex, kernels::kMd5HexSize, context);
 }
 
 Value Sha256(Arguments arguments, Context& context) {
-  const std::string_view input = InputOf(arguments[0], "sha256", context);
-  std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
-  SHA256_CTX state;
-  SHA256_Init(&state);
-  SHA256_Update(&state, input.data(), input.size());
-  SHA256_Final(digest.data(), &state);
-  return HexOf(digest, context);
+  return Hash(arguments[0], "sha256", kernels::Sha256Hex, kernels::kSha256HexSize, context);
 }
 
 constexpr auto kFunctions = std::to_array<Function>({

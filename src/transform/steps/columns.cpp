@@ -22,7 +22,7 @@ class ColumnsStep final : public Step {
     if (include_.empty() && exclude_.empty()) options.Report("include", "give include or exclude");
   }
 
-  [[nodiscard]] Hides hides() const override { return Hides::kValues; }
+  [[nodiscard]] Hides hides() const override { return {.values = true}; }
 
   void Bind(Binder& binder) const override {
     const auto excluded = binder.FindAll(exclude_, Purpose::kDrop, if_present_);

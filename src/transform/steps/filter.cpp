@@ -18,7 +18,7 @@ using expr::Verdict;
 // A filter that is bound to one schema.
 struct Filter {
   void operator()(Batch& batch, Workspace& workspace) const {
-    NarrowSelection(batch, Test(batch, workspace));
+    KeepRows(Test(batch, workspace), columns, step, batch);
   }
 
   [[nodiscard]] std::span<const Verdict> Test(Batch& batch, Workspace& workspace) const {
@@ -42,24 +42,6 @@ struct Filter {
     return verdicts;
   }
 
-  void NarrowSelection(Batch& batch, std::span<const Verdict> verdicts) const {
-    const StepIndex dropper = step;
-    size_t kept = 0;
-    for (size_t i = 0; i < verdicts.size(); ++i) {
-      const uint32_t row = batch.selection[i];
-      if (verdicts[i] == expr::kUnknown) [[unlikely]] {
-        const auto unknown = [&](const auto& c) { return !c.Usable(batch.at(c.cell, row)); };
-        std::ranges::find_if(columns, unknown)->Doubt(batch.routes[row]);
-      }
-      // Without a branch, since which rows stay cannot be predicted.
-      const bool keep = verdicts[i] != expr::kFalse;
-      batch.routes[row].dropped_by = keep ? kNoStep : dropper;
-      batch.selection[kept] = row;
-      kept += keep ? 1 : 0;
-    }
-    batch.selection = batch.selection.first(kept);
-  }
-
   expr::Predicate predicate;
   std::vector<RoutingColumn> columns;  // One for each of the expression's inputs.
   StepIndex step;
@@ -78,7 +60,7 @@ class FilterStep final : public Step {
     routing_.Declare(options, /*is_filter=*/true);
   }
 
-  [[nodiscard]] Hides hides() const override { return Hides::kRows; }
+  [[nodiscard]] Hides hides() const override { return {.rows = true}; }
 
   void Bind(Binder& binder) const override {
     const std::vector<ColumnIndex> found = routing_.Find(binder, columns_);
@@ -122,10 +104,7 @@ class FilterStep final : public Step {
   bool CheckType(Binder& binder, const expr::Comparison& comparison,
                  const Projection::Output& column) const {
     if (column.masked && !comparison.tests_for_null()) {
-      binder.Refuse(fmt::format("column {} is compared after an earlier step masked it. Filter "
-                                "before the mask",
-                                Quoted(column.name)),
-                    Plan::Problem::Kind::kLeakingOrder);
+      binder.RefuseComparingMasked(column.name);
       return false;
     }
     try {

@@ -33,7 +33,7 @@ class MaskStep final : public Step {
     }
   }
 
-  [[nodiscard]] Hides hides() const override { return Hides::kValues; }
+  [[nodiscard]] Hides hides() const override { return {.values = true}; }
 
   void Bind(Binder& binder) const override {
     const auto found = binder.Find(columns_, Binder::Purpose::kMask, if_present_);

@@ -7,10 +7,11 @@
 namespace tailrace {
 
 extern const StepKind kRenameStep, kTablesStep, kColumnsStep, kMaskStep, kFilterStep, kSplitStep,
-    kKeyStep, kToStringStep, kShardStep;
+    kKeyStep, kToStringStep, kShardStep, kStreamMapsStep, kSetStep, kDropStep, kFailStep;
 
-inline constexpr std::array kStepKinds = {&kRenameStep, &kTablesStep,   &kColumnsStep,
-                                          &kMaskStep,   &kFilterStep,   &kSplitStep,
-                                          &kKeyStep,    &kToStringStep, &kShardStep};
+inline constexpr std::array kStepKinds = {
+    &kRenameStep, &kTablesStep, &kColumnsStep,  &kMaskStep,  &kFilterStep,
+    &kSplitStep,  &kKeyStep,    &kToStringStep, &kShardStep, &kStreamMapsStep,
+    &kSetStep,    &kDropStep,   &kFailStep};
 
 }  // namespace tailrace

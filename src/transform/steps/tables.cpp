@@ -15,7 +15,7 @@ class TablesStep final : public Step {
     if (include_.empty() && exclude_.empty()) options.Report("include", "give include or exclude");
   }
 
-  [[nodiscard]] Hides hides() const override { return Hides::kTables; }
+  [[nodiscard]] Hides hides() const override { return {.tables = true}; }
 
   void Bind(Binder& binder) const override {
     const bool included = include_.empty() || binder.Selects(include_, binder.names_so_far());

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "format/encoding.h"
+#include "json/node.h"
+
+namespace tailrace::json_schema {
+
+// Writes the JSON Schema of a table's rows as they are after the steps.
+void Edit(Encoding& out, const json::Node& schema);
+
+}  // namespace tailrace::json_schema

@@ -1,0 +1,251 @@
+// The binder's rules for computed columns.
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/buffer.h"
+#include "json/node.h"
+#include "transform/binder.h"
+
+namespace tailrace {
+namespace {
+
+using Coverage = Schema::Coverage;
+
+constexpr auto kPartNames =
+    std::to_array<std::string_view>({"$key", "$topic", "$partition", "$timestamp", "$headers"});
+
+}  // namespace
+
+Coverage Binder::coverage() const {
+  return row_is_open_ && schema().coverage == Coverage::kComplete ? Coverage::kSparse
+                                                                  : schema().coverage;
+}
+
+void Binder::DescribeByJsonSchema() {
+  const Buffer text(*schema().json_schema + '\n');
+  const json::Object root(json::ParseLine(text.view()));
+  for (const json::Node& property : json::Children(root["properties"])) {
+    columns_[Named(property.name)].json_schema = property.raw;
+  }
+}
+
+ColumnIndex Binder::AddColumn(std::string_view name, bool in_row) {
+  const auto column = static_cast<ColumnIndex>(columns_.size());
+  columns_.push_back({.name = std::string(name), .dropped = !in_row});
+  tracks_.push_back({.in_row = in_row});
+  if (in_row) row_order_.push_back(column);
+  return column;
+}
+
+ColumnIndex Binder::Named(std::string_view name) {
+  if (const auto known = named_.find(name); known != named_.end()) return known->second;
+  return named_.emplace(name, AddColumn(name, /*in_row=*/true)).first->second;
+}
+
+std::optional<ColumnIndex> Binder::Readable(std::string_view name, bool required,
+                                            bool speculative) {
+  plan_.reads_columns = true;
+  const ColumnIndex column = Named(name);
+  if (speculative && columns_[column].dropped) return std::nullopt;
+  if (Has(column) || coverage() != Coverage::kPartial || schema().Declares(name)) {
+    return MayHave(column) && (Has(column) || !speculative || coverage() == Coverage::kSparse)
+               ? std::optional(column)
+               : std::nullopt;
+  }
+  if (speculative) return std::nullopt;
+  if (required || columns_[column].loaded() || !schema().lists_new_row) return column;
+  plan_.presumed_absent.push_back({step_, column});
+  return std::nullopt;
+}
+
+ColumnIndex Binder::Variable(std::string_view name) {
+  if (const auto known = variables_.find(name); known != variables_.end()) return known->second;
+  return variables_.emplace(name, Scratch(fmt::format("$variables.{}", name))).first->second;
+}
+
+ColumnIndex Binder::Scratch(std::string_view name) { return AddColumn(name, /*in_row=*/false); }
+
+ColumnIndex Binder::OfPart(Part part) {
+  std::optional<ColumnIndex>& column = plan_.projection.parts[static_cast<size_t>(part)];
+  if (!column) column = Scratch(kPartNames[static_cast<size_t>(part)]);
+  tracks_[*column].present = true;
+  return *column;
+}
+
+ColumnIndex Binder::NewHeader(std::string_view name) {
+  return plan_.projection.added_headers.emplace_back(Scratch(name));
+}
+
+bool Binder::MayHave(ColumnIndex column) const {
+  return Has(column) || (tracks_[column].in_row && Exists(column, /*if_present=*/false));
+}
+
+std::span<const Column::Member> Binder::MembersOf(ColumnIndex column) const {
+  if (column >= schema().columns.size() || columns_[column].formula) return {};
+  return schema().columns[column].members;
+}
+
+std::vector<ColumnIndex> Binder::RowColumns() {
+  plan_.reads_columns = true;
+  std::vector<ColumnIndex> row;
+  const auto is_in_place = [&](ColumnIndex column) {
+    return column < schema().columns.size() && schema().columns[column].present &&
+           !columns_[column].moved;
+  };
+  for (ColumnIndex column = 0; column < schema().columns.size(); ++column) {
+    if (is_in_place(column)) row.push_back(column);
+  }
+  std::ranges::remove_copy_if(projection().appended, std::back_inserter(row), is_in_place);
+  std::erase_if(row, [&](ColumnIndex column) { return columns_[column].dropped; });
+  return row;
+}
+
+void Binder::AddInput(ColumnIndex column, Formula& formula) const {
+  const auto add = [&](ColumnIndex input) {
+    const auto place = std::ranges::lower_bound(formula.inputs, input);
+    if (place == formula.inputs.end() || *place != input) formula.inputs.insert(place, input);
+  };
+  if (const std::optional<Formula>& own = columns_[column].formula) {
+    std::ranges::for_each(own->inputs, add);
+    formula.varies |= own->varies;
+  } else if (!tracks_[column].in_row) {
+    // A message's timestamp is that of its latest change, and so may be its other parts.
+    formula.varies |= projection().parts[static_cast<size_t>(Part::kTopic)] != column &&
+                      projection().parts[static_cast<size_t>(Part::kKey)] != column;
+  } else if (Has(column) || coverage() == schema().coverage) {
+    add(column);
+  }
+}
+
+Projection::Output& Binder::Define(ColumnIndex column, Definition definition) {
+  plan_.reads_columns = true;
+  Projection::Output& output = columns_[column];
+  Track& track = tracks_[column];
+  const bool comes_back = track.in_row && output.dropped;
+  Projection::Output defined{.name = output.name};
+  if (definition.original) {
+    defined = std::move(*definition.original);
+    defined.name = output.name;
+    defined.rewritten = true;
+  } else {
+    defined.Retype(definition.type);
+    defined.lossy = true;
+  }
+  defined.cell = definition.cell;
+  defined.source_cell = output.source_cell;
+  defined.assumed_unchanged = output.assumed_unchanged;
+  defined.moved = output.moved;
+  defined.dropped = !track.in_row;
+  defined.nullable = true;
+  defined.formula = std::move(definition.formula);
+
+  Track fresh{.present = true,
+              .in_name = track.in_name,
+              .published = track.published,
+              .in_row = track.in_row,
+              .hash_pending = definition.pending,
+              .rewrites = '\n' + definition.how};
+  for (const ColumnIndex input : defined.formula->inputs) {
+    if (input != defined.formula->copy_of) continue;
+    fresh.loss = tracks_[input].loss;
+    fresh.lossy_by = tracks_[input].lossy_by;
+  }
+  const bool is_listed = output.formula || output.moved;
+  track = std::move(fresh);
+  output = std::move(defined);
+  if (track.in_row && !is_listed) plan_.projection.appended.push_back(column);
+  if (comes_back) MoveToEnd(column);
+  plan_.effects.push_back({step_, column, "computed"});
+  return output;
+}
+
+void Binder::MoveToEnd(ColumnIndex column) {
+  if (!schema().insert_only) return;
+  Load(column);
+  std::vector<ColumnIndex>& appended = plan_.projection.appended;
+  if (columns_[column].formula || columns_[column].moved) std::erase(appended, column);
+  appended.push_back(column);
+  columns_[column].moved = true;
+}
+
+void Binder::Guard(ColumnIndex column) {
+  plan_.reads_columns = true;
+  if (column >= schema().columns.size() || !schema().columns[column].present) return;
+  plan_.guarded.push_back({step_, column});
+  plan_.guards_may_lapse |= schema().coverage != Coverage::kSparse;
+}
+
+void Binder::Publish(ColumnIndex column) {
+  tracks_[column].published |= !tracks_[column].wholly_masked;
+}
+
+std::string Binder::RuleOf(ColumnIndex column) const {
+  const std::string& rewrites = tracks_[column].rewrites;
+  return fmt::format("{} {:016x}", columns_[column].name,
+                     XXH3_64bits(rewrites.data(), rewrites.size()));
+}
+
+void Binder::RouteByPart(Part part, bool independent, bool never_reused) {
+  const std::vector<ColumnIndex> inputs = columns_[OfPart(part)].formula->inputs;
+  plan_.routes = true;
+  if (part == Part::kTopic) {
+    if (splits_) Refuse("the topic of a table that is split cannot be set");
+    plan_.projection.split = true;
+  } else if (part == Part::kPartition) {
+    if (projection().shards != 0) Refuse("the partition of a table that is sharded cannot be set");
+    Shard(0, inputs, independent);
+  } else {
+    NoteReuseOfKeys(inputs, never_reused);
+  }
+}
+
+std::span<const std::string> Binder::Reveal(Operator probe, bool of_row) {
+  row_is_open_ |= of_row;
+  plan_.reads_columns = true;
+  const size_t number = reveals_++;
+  if (number < schema().revealed.size()) return schema().revealed[number];
+  if (!plan_.probes && schema().coverage != Coverage::kNoRow && !schema().announces) {
+    plan_.probes = plan_.needs_extras = true;
+    Add(std::move(probe));
+    probe_end_ = plan_.operators.size();
+  }
+  return {};
+}
+
+void Binder::FinishFormulas() {
+  // The router compares these between the two images.
+  for (const ColumnIndex column : projection().appended) {
+    if (!columns_[column].formula) continue;
+    for (const ColumnIndex input : columns_[column].formula->inputs) {
+      if (columns_[input].source_cell == Projection::Output::kNotLoaded) {
+        columns_[input].source_cell = NewCell();
+      }
+    }
+  }
+  for (const auto& action : at_finish_) action(plan_);
+  if (!plan_.probes) return;
+  plan_.operators.resize(probe_end_);
+  plan_.unproven.reset();
+}
+
+void Binder::RefuseToRouteByChance(std::string_view what) {
+  if (schema().insert_only) return;
+  Refuse(
+      fmt::format("{} decides where a row belongs, but depends on chance, the clock or the "
+                  "message, so the row's "
+                  "later changes could not find it. If the table's rows never change, set "
+                  "insert_only: true for "
+                  "it in source.tables",
+                  what));
+}
+
+void Binder::Warn(std::string_view cause) {
+  plan_.warnings.push_back(
+      fmt::format("{}: table {}: {}", turn_.label, Quoted(plan_.source_name), cause));
+}
+
+}  // namespace tailrace

@@ -1,0 +1,147 @@
+#include "transform/stream_maps/outline.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "json/strings.h"
+#include "transform/stream_maps/property_schema.h"
+
+namespace tailrace::stream_maps {
+namespace {
+
+using Fate = Outline::Fate;
+
+// A schema can refer to itself, or to one part many times over.
+constexpr size_t kMostReferences = 10'000;
+
+bool Lists(const json::Node& list, std::string_view name) {
+  return std::ranges::count(json::Children(list), name, &json::Node::Text) > 0;
+}
+
+bool IsNested(std::string_view type) { return type == "object" || type == "array"; }
+
+class SchemaReader {
+ public:
+  explicit SchemaReader(std::string_view root) : root_(root) {}
+
+  [[nodiscard]] const json::Node& root() const { return root_.node(); }
+
+  // `in_nullable` is whether a parent may be null.
+  void Read(const json::Node& given, size_t depth, bool in_nullable, Outline& outline) {
+    const json::Node schema = Resolve(given);
+    std::vector<json::Node> branches =
+        TypesOf(schema).empty() ? BranchesOf(schema) : std::vector<json::Node>();
+    for (json::Node& branch : branches) branch = Resolve(branch);
+    const bool nullable =
+        in_nullable || AllowsNull(schema) || std::ranges::any_of(branches, AllowsNull);
+    std::erase_if(branches, [](auto& b) { return TypesOf(b) == std::vector<std::string>{"null"}; });
+    const json::Node& sole = branches.size() == 1 ? branches.front() : schema;
+
+    const std::vector<json::Node> properties = json::Children(Keyword(sole, "properties"));
+    const std::vector<std::string> types = TypesOf(sole);
+    if (depth > 0 && !properties.empty() &&
+        (types.empty() || std::ranges::count(types, "object") > 0)) {
+      outline.fate = Fate::kOpened;
+      const json::Node required = Keyword(sole, "required");
+      for (const json::Node& property : properties) {
+        Outline& member = outline.members.emplace_back(Outline{property.name});
+        member.required = outline.required && !nullable && Lists(required, property.name);
+        Read(property, depth - 1, nullable, member);
+      }
+      return;
+    }
+    outline.fate = Fate::kKept;
+    outline.json_schema = Flat(sole, branches, nullable);
+    if (in_nullable) outline.json_schema = Nullable(outline.json_schema);
+  }
+
+ private:
+  json::Node Resolve(json::Node schema) {
+    for (std::string path; (path = Keyword(schema, "$ref").Text()).starts_with('#');) {
+      if (++references_ > kMostReferences) return {};
+      schema = root();
+      for (size_t at = path.find('/'); at != std::string::npos;) {
+        const size_t next = path.find('/', at + 1);
+        schema = Keyword(schema, path.substr(at + 1, next - at - 1));
+        at = next;
+      }
+    }
+    return schema;
+  }
+
+  // That of a value that is not opened, and so is text if it is nested.
+  static std::string Flat(const json::Node& schema, const std::vector<json::Node>& branches,
+                          bool nullable) {
+    std::vector<std::string> types = TypesOf(schema);
+    for (const json::Node& branch : branches) {
+      std::ranges::copy(TypesOf(branch), std::back_inserter(types));
+    }
+    if (std::ranges::any_of(types, IsNested)) {
+      std::vector<std::string_view> names = {R"("string")"};
+      for (const std::string_view other : {R"("integer")", R"("number")", R"("boolean")"}) {
+        if (std::ranges::count(types, other, json::Quote) > 0) names.push_back(other);
+      }
+      if (nullable) names.emplace_back(R"("null")");
+      return names.size() == 1 ? R"({"type":"string"})"
+                               : fmt::format(R"({{"type":[{}]}})", fmt::join(names, ","));
+    }
+    if (types.empty() && !Keyword(schema, "enum").exists() && !Keyword(schema, "const").exists()) {
+      return R"({"type":["null","string"]})";
+    }
+    const json::Node type = Keyword(schema, "type");
+    if (branches.size() != 1 || !nullable) return std::string(schema.raw);
+    return type.is_string() ? WithType(schema, fmt::format(R"(["null",{}])", type.raw))
+                            : Nullable(schema.raw);
+  }
+
+  PropertySchema root_;
+  size_t references_ = 0;
+};
+
+// Of a schema block's struct, or of the paths in `types`.
+void AddMember(std::string_view path, Type type, size_t depth, Outline& parent) {
+  const std::string_view name = path.substr(0, path.find('.'));
+  if (depth == 0 || name.empty() || name.ends_with(Column::kElements)) return;
+  parent.fate = Fate::kOpened;
+  auto member = std::ranges::find(parent.members, name, &Outline::name);
+  if (member == parent.members.end())
+    member = parent.members.insert(member, {std::string(name), Fate::kKept});
+  if (name.size() == path.size()) {
+    member->type = type;
+  } else {
+    AddMember(path.substr(name.size() + 1), type, depth - 1, *member);
+  }
+}
+
+}  // namespace
+
+const Outline& Outline::Member(std::string_view member) const {
+  static const Outline kUndeclared;
+  const auto found = std::ranges::find(members, member, &Outline::name);
+  return found != members.end() ? *found : kUndeclared;
+}
+
+std::vector<Outline> OutlinesOf(const std::vector<ColumnIndex>& columns, size_t depth,
+                                const Binder& binder) {
+  SchemaReader reader(binder.schema().json_schema ? *binder.schema().json_schema : "");
+  const json::Node required = Keyword(reader.root(), "required");
+  std::vector<Outline> outlines;
+  for (const ColumnIndex index : columns) {
+    const Projection::Output& column = binder.projection().columns[index];
+    Outline& outline = outlines.emplace_back(Outline{.name = column.name, .type = column.type});
+    // What a step has hidden inside it may still be in its schema.
+    if (!column.member_edits.empty() || column.masked) continue;
+    if (!column.json_schema.empty()) {
+      outline.required = Lists(required, column.name);
+      reader.Read(PropertySchema(column.json_schema).node(), depth, false, outline);
+    }
+    for (const auto& [path, type] : binder.MembersOf(index)) {
+      if (path[column.name.size()] != '.') continue;
+      AddMember(std::string_view(path).substr(column.name.size() + 1), type, depth, outline);
+    }
+  }
+  return outlines;
+}
+
+}  // namespace tailrace::stream_maps

@@ -260,14 +260,14 @@ class Parser : Cursor {
     if (given.names.size() == kMostNames) Refuse("the call has too many keyword arguments");
     Skip(2);
     const bool is_key = name == "key" && (sorts || callee == "min" || callee == "max");
-    const bool is_stand_in = name == "default" && callee.ends_with("dumps");
-    Node value = is_key ? Keys(given, sorts) : is_stand_in ? StandIn() : Conditional();
+    Node value = is_key ? Keys(given, sorts) : Keyword(callee, name);
     given.values.push_back(std::move(value));
     given.names.emplace_back(name);
   }
 
-  // The one function that json.dumps takes, as a flag.
-  Node StandIn() {
+  // The one function that json.dumps takes becomes a flag.
+  Node Keyword(std::string_view callee, std::string_view name) {
+    if (name != "default" || !callee.ends_with("dumps")) return Conditional();
     if (Take("None")) return Constant(Value::None());
     if (next().type != Type::kName || next().text != "str") {
       Refuse("the default of json.dumps can only be str");

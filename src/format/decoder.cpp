@@ -23,7 +23,10 @@ std::span<const Decoded> Decoder::NextLine() {
         "raise the limit",
         largest_message_);
   }
-  if (*kernels::SkipBlanks(line.data()) == '\n') return {};
+  if (*kernels::SkipBlanks(line.data()) == '\n') {
+    if (feed_.only_messages) Fail("the line is blank");
+    return {};
+  }
   if (feed_.to_record) line = feed_.to_record(line, *arena_);
   if (feed_.format->row_lists != nullptr) return row_lists_.Decode(line);
   only_ = feed_.announcements != nullptr ? DecodeAnnounced(line) : DecodeRow(line);

@@ -253,8 +253,8 @@ class TableDescriber {
   std::vector<Value> values_;
 };
 
-Change DescribeValue(Layout& layout) {
-  if (!layout.value.is_null() || layout.format->has_tombstones) {
+Change DescribeValue(Layout& layout, const Feed& feed) {
+  if (!layout.value.is_null() || layout.format->has_tombstones || feed.only_messages) {
     return layout.format->describe(layout);
   }
   if (layout.key.has_value()) Fail("this is a tombstone, which `{}` lacks", layout.format->name);
@@ -271,7 +271,7 @@ std::unique_ptr<Layout> Describe(std::string_view line, const Feed& feed, const 
   for (const uint32_t offset : reading.seams) layout->exemplar.MarkSeam(offset);
   if (feed.has_records()) DescribeRecord(*layout, feed);
 
-  Change change = DescribeValue(*layout);
+  Change change = DescribeValue(*layout, feed);
   if (feed.announcements != nullptr) feed.announcements->Complete(change, *layout);
   layout->operation = change.operation;
   if (change.operation == Operation::kTombstone &&

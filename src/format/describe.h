@@ -26,6 +26,7 @@ struct Feed {
   std::string table;  // For messages that do not name theirs.
   TableCatalog tables;
   size_t nesting = kernels::kUsualJsonDepth;
+  bool only_messages = false;              // A blank line, or a null, is an error.
   Announcements* announcements = nullptr;  // Set if messages of their own describe its tables.
   const FactBook* facts = nullptr;         // Set if the source frames its messages.
 

@@ -25,6 +25,12 @@ constexpr auto kTypeOfJson = std::to_array<Type>({
     {Kind::kJson},
 });
 
+// Its type is int64, but an expression's integers have no bounds.
+bool IsComputedInteger(const Projection::Output& column) {
+  return column.formula && !column.formula->copy_of && column.type.kind == Kind::kNumber &&
+         column.type.variety == Type::Variety::kInt64;
+}
+
 }  // namespace
 
 Operation Encoding::operation() const {
@@ -115,6 +121,9 @@ void Encoding::AddCell(Code code, ColumnIndex column, Image image) {
   }
   if (typed && output.formula && connect::IsWrittenAsText(output)) {
     value.type = {Kind::kText};
+    value.style = &target_.style;
+  } else if (typed && IsComputedInteger(output)) {
+    value.type = output.type;
     value.style = &target_.style;
   }
   Add(value);
@@ -295,7 +304,8 @@ void Encoding::ColumnName(ColumnIndex column) {
 
 void Encoding::TypeName(ColumnIndex column, Image image, std::string (*name)(Type)) {
   const Projection::Output& output = projection_.columns[column];
-  const bool varies = output.type.kind == Kind::kUnknown ||
+  const bool is_integer = IsComputedInteger(output);
+  const bool varies = output.type.kind == Kind::kUnknown || is_integer ||
                       (output.type.kind == Kind::kInterval &&
                        target_.style.times == ValueStyle::Times::kDataTransfer &&
                        output.type.spelling == Type::Spelling::kConnect);
@@ -311,7 +321,8 @@ void Encoding::TypeName(ColumnIndex column, Image image, std::string (*name)(Typ
        .other_slot = shows_both ? 1U : 0U});
   for (const Type type : kTypeOfJson) {
     const bool counted = output.type.kind == Kind::kInterval && type.kind == Kind::kNumber;
-    program().choices.emplace_back(name(counted ? output.type : type));
+    const bool outgrows = type.kind == Kind::kNumber && type.variety != Type::Variety::kInt64;
+    program().choices.emplace_back(name(counted || (is_integer && !outgrows) ? output.type : type));
   }
 }
 

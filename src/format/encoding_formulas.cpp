@@ -8,8 +8,22 @@
 #include "json/strings.h"
 
 namespace tailrace {
+namespace {
 
 using Code = Program::Value::Code;
+
+// Where the key is not known, a lone column is taken for it.
+bool HoldsMoreThanIdentity(const Layout& layout) {
+  if (std::ranges::none_of(layout.slots, &Layout::Slots::before)) return false;
+  if (layout.operation == Operation::kUpdate && layout.HoldsWholeOldRow()) return true;
+  size_t others = 0;
+  for (ColumnIndex column = 0; column < layout.slots.size(); ++column) {
+    others += layout.HoldsOld(column) && !layout.schema.InKey(column) ? 1 : 0;
+  }
+  return layout.old_row_omits_nulls || others > (layout.schema.key.empty() ? 1 : 0);
+}
+
+}  // namespace
 
 bool Encoding::CanCompute(ColumnIndex column, Image image) const {
   const Formula& formula = *projection_.columns[column].formula;
@@ -25,8 +39,10 @@ bool Encoding::CanCompute(ColumnIndex column, Image image) const {
 
 bool Encoding::ListsComputed(ColumnIndex column, Image image) const {
   if (image == Image::kOld) {
-    const bool has_old_row = std::ranges::any_of(layout_.slots, &Layout::Slots::before);
-    return (InKey(column) && HasInOldRow(column)) || (has_old_row && CanCompute(column, image));
+    if (InKey(column) && HasInOldRow(column)) return true;
+    const bool is_listed = column < layout_.slots.size() && layout_.slots[column].before != 0;
+    // A consumer finds the row by all that an identity lists.
+    return (is_listed || HoldsMoreThanIdentity(layout_)) && CanCompute(column, image);
   }
   // What cannot be left out is listed, so that writing it fails.
   return CanCompute(column, image) || rendering_ == Rendering::kInsert ||
@@ -76,7 +92,7 @@ bool Encoding::MayBeAbsent(const Columns& columns) const {
 }
 
 void Encoding::PartValue(ColumnIndex part) {
-  Add({.code = Code::kKeyCell,
+  Add({.code = part == projection_.Written(Part::kKey) ? Code::kKeyCell : Code::kListedCell,
        .image = subject(),
        .column = part,
        .cell = projection_.columns[part].cell});

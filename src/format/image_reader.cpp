@@ -89,6 +89,18 @@ void ImageReader::ReadParts(const char* input, const kernels::Token* tokens, con
     part.Replace(json, json.find('\\') != std::string_view::npos);
     std::ranges::fill(batch.column(cell).subspan(row, rows()), part);
   }
+  // An update has its new row's key.
+  const std::optional<ColumnIndex> key = projection_.parts[static_cast<size_t>(Part::kKey)];
+  if (!key || rows() == 1 || !layout_.key.has_value()) return;
+  const uint32_t cell = projection_.columns[*key].source_cell;
+  const auto changes = [&](ColumnIndex column) {
+    const Layout::Slots& slots = layout_.slots[column];
+    return slots.before != 0 && slots.after != 0 && layout_.HoldsOld(column) &&
+           tokens[slots.before].In(input) != tokens[slots.after].In(input);
+  };
+  if (cell != Projection::Output::kNotLoaded && std::ranges::any_of(layout_.schema.key, changes)) {
+    batch.at(cell, row).state = Cell::State::kFiller;
+  }
 }
 
 inline bool ImageReader::Load(Slot slot, bool lack_is_null, const char* input,

@@ -12,6 +12,7 @@ using Kind = Type::Kind;
 using Output = Projection::Output;
 
 constexpr auto kExamples = Names("default", "examples", "const", "enum");
+constexpr auto kDefinitions = Names("$defs", "definitions");
 
 std::string OfType(const Output& column) {
   std::string_view name = "string";
@@ -26,7 +27,9 @@ std::string OfType(const Output& column) {
 
 Output::Shape ShapeOf(const json::Node& schema) {
   const std::string_view type = json::Object(schema)["type"].raw;
-  const auto allows = [&](std::string_view name) { return type.find(name) != type.npos; };
+  const auto allows = [&](std::string_view name) {
+    return type.find(name) != std::string_view::npos;
+  };
   if (type.empty() || allows("object")) return Output::Shape::kObject;
   if (allows("array")) return Output::Shape::kArray;
   return allows("string") ? Output::Shape::kString : Output::Shape::kScalar;
@@ -118,6 +121,17 @@ void EditRequired(Encoding& out, const json::Node& list) {
       });
 }
 
+// A schema that starts afresh still needs what its properties refer to.
+void CopyDefinitions(Encoding& out, const json::Object& keywords) {
+  const auto refers = [](const Output& column) {
+    return !column.dropped && column.json_schema.find(R"("$ref")") != std::string::npos;
+  };
+  if (std::ranges::none_of(out.projection().columns, refers)) return;
+  for (const std::string_view name : kDefinitions) {
+    if (keywords[name].exists()) out.Literal(fmt::format(R"(,"{}":{})", name, keywords[name].raw));
+  }
+}
+
 }  // namespace
 
 void Edit(Encoding& out, const json::Node& schema) {
@@ -126,6 +140,7 @@ void Edit(Encoding& out, const json::Node& schema) {
   if (out.projection().lists_columns) {
     out.Literal(R"({"type":"object","properties":)");
     WriteProperties(out, properties);
+    CopyDefinitions(out, keywords);
     out.Literal(R"(,"$schema":"https://json-schema.org/draft/2020-12/schema"})");
     return;
   }

@@ -164,6 +164,11 @@ class ChangesEditor {
     const std::string field = FieldOf(path);
     const Projection::Output& column = out_.Output(field);
     changed_.insert(out_.IndexOf(field));
+    if (out_.projection().flattens && out_.layout().lacks_document && path != field &&
+        !column.dropped) {
+      FailWithoutDocument(
+          fmt::format("the update changes a part of {}, which a step flattens", Quoted(field)));
+    }
     if (column.dropped || !column.rewritten || column.formula) return;
     if (out_.layout().slots[out_.IndexOf(field)].after != 0) {
       whole_.insert(out_.IndexOf(field));

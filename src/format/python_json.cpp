@@ -26,7 +26,7 @@ std::string WithNulls(std::string_view line) {
       line.remove_prefix(word->size());
       continue;
     }
-    in_string ^= line.front() == '"';
+    if (line.front() == '"') in_string = !in_string;
     const std::string_view next = line.substr(0, in_string && line.front() == '\\' ? 2 : 1);
     mended += next;
     line.remove_prefix(next.size());

@@ -36,7 +36,7 @@ bool KeepsHeader(Encoding& out, std::string_view name) {
   const Layout& layout = out.layout();
   const Projection& projection = out.projection();
   if (!layout.has_table()) return !out.rules().has_steps;
-  if (projection.hides_rows || projection.key_replaced ||
+  if (projection.hides_rows || projection.key_replaced || projection.Written(Part::kKey) ||
       (projection.hides_values && !connect::Wrapped::OfKey(layout.key).payload.is_object())) {
     return false;
   }

@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "base/names.h"
 #include "kernels/copy.h"
+#include "model/number.h"
 #include "model/value.h"
 
 namespace tailrace {
@@ -50,8 +51,7 @@ Program::JsonKind KindOf(const Cell& cell) {
   if (!cell.has_content()) return kNull;
   if (cell.is_string()) return kString;
   if (!cell.is_number()) return cell.is_boolean() ? kBoolean : kNested;
-  const bool fits = cell.size < 19 && cell.json().find_first_of(".eE") == std::string_view::npos;
-  return fits ? kInteger : kNumber;
+  return ParseInteger(cell.json()) ? kInteger : kNumber;
 }
 
 // `other_slot` is set if the event shows the old row too.
@@ -156,6 +156,10 @@ size_t Writer::Finish(const Program& program, const Subject& subject,
 std::string_view Writer::Restyled(const Value& value, const Cell& cell, const Subject& subject) {
   if (value.style == nullptr) return cell.json();
   try {
+    if (value.typed && value.type.variety == Type::Variety::kInt64 &&
+        KindOf(cell) == Program::JsonKind::kNumber) {
+      Fail("the value is too large for int64, its type in the schema block. Make it a string");
+    }
     return Respell(cell, value.type, *value.style, arena_);
   } catch (const Error& error) {
     // Filler need not fit its type, and must not stop a run.

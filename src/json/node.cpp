@@ -41,6 +41,9 @@ std::string Node::Text() const {
 }
 
 void FailTooDeep(size_t nesting) {
+  if (nesting == kernels::kMaxJsonDepth) {
+    Fail("values are nested more than {} deep, the most that limits.nesting allows", nesting);
+  }
   Fail(
       "values are nested more than {} deep. If that is not a mistake, raise limits.nesting, which "
       "can be {} at most",

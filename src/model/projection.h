@@ -94,6 +94,7 @@ struct Projection {
   bool key_replaced = false;
   bool lists_columns = false;  // A step keeps only those that it names, and starts a new schema.
   bool split = false;          // Rows go to subtables, or with a computed topic, to topics.
+  bool flattens = false;       // A step makes columns of the members of objects.
   bool has_siblings = false;   // Its messages are written under other plans too.
   // Such a step selects the table, even if this message gives it nothing to do.
   bool hides_rows = false;

@@ -25,7 +25,7 @@ uint64_t Schema::Fingerprint() const {
     add(names.size());
     for (const std::string& name : names) add_name(name);
   }
-  add(json_schema.get());
+  add(json_schema ? XXH3_64bits(json_schema->data(), json_schema->size()) : 0);
   add(announces);
   add(lists_new_row);
   add(id);

@@ -56,6 +56,11 @@ std::string Broadcast::Narrow(Sink& sink, const Partition* origin) {
   if (!is_truncate()) return obstacle;
   const OnTruncate choice = job_.settings.sink.on_truncate;
   if (choice == OnTruncate::kSend) return {};
+  if (job_.sink.names_shard && plan_.projection.Written(Part::kPartition)) {
+    obstacle =
+        "this truncate must reach every shard, and those that $partition chooses are not known, as "
+        "a `shard` step's would be";
+  }
   if (origin != nullptr && origin->has_siblings && !plan_.schema.insert_only) {
     obstacle =
         "this truncate spans the source's partitions, which are in no order with each other, so it "

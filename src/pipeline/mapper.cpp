@@ -12,6 +12,7 @@
 #include "config/dotenv.h"
 #include "json/node.h"
 #include "json/strings.h"
+#include "kernels/json.h"
 #include "transform/steps/steps.h"
 
 namespace tailrace {
@@ -185,8 +186,9 @@ config::Document MapperDocument(const MapperConfig& config) {
   std::vector<std::string> members;
   ReadFrom(name, [&] { members = KnownMembers(values); });
   return {name, fmt::format(R"({{"source":{{"format":"singer"}},"workers":1,"pin":false,)"
+                            R"("limits":{{"nesting":{}}},)"
                             R"("transforms":[{{"{}":{{{}}}}}]}})",
-                            kStep, fmt::join(members, ","))};
+                            kernels::kMaxJsonDepth, kStep, fmt::join(members, ","))};
 }
 
 std::string AboutMapper(AboutFormat format, std::string_view version) {

@@ -46,6 +46,7 @@ Pipeline::Pipeline(const std::filesystem::path& file)
 Pipeline::Pipeline(const MapperConfig& config)
     : state_(std::make_unique<State>(MapperDocument(config))) {
   state_->settings.as_mapper = true;
+  state_->settings.source.feed.only_messages = true;
 }
 
 Pipeline::~Pipeline() = default;

@@ -29,6 +29,7 @@ Crew CrewFor(const Settings& settings, const RunOptions& options) {
 }
 
 Syntax SyntaxOf(const Feed& feed) {
+  if (feed.only_messages) return Syntax::kLines;
   if (feed.format == &kCsvFormat) return Syntax::kCsv;
   if (feed.framing == Framing::kKeyValue) return Syntax::kLines;
   const bool is_bare = feed.framing == Framing::kValue;

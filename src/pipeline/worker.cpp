@@ -159,7 +159,7 @@ std::string Worker::Explain(std::string_view rest, const Error& error) const {
            "that line";
   }
   cause = FlawOfLine(line, job_.feed).value_or(cause);
-  const std::string hint = HintFor(line, job_.feed);
+  const std::string hint = job_.settings.as_mapper ? "" : HintFor(line, job_.feed);
   return hint.empty() ? cause : cause + ".\n  " + hint;
 }
 

@@ -59,8 +59,9 @@ void Binder::Finish(Outlet outlet) {
       step_ = tracks_[column].dropped_by;
       Refuse(fmt::format(
           "column {} is part of the key and cannot {}. Keep it, mask it, or "
-          "choose another key with a `key` step",
-          Quoted(columns_[column].name), columns_[column].dropped ? "be dropped" : "lose members"));
+          "choose another key with {}",
+          Quoted(columns_[column].name), columns_[column].dropped ? "be dropped" : "lose members",
+          schema().json_schema ? "__key_properties__ or a `key` step" : "a `key` step"));
     }
     RefuseLossyKey(column, ProblemKind::kOther);
     if (plan_.routes || writes_key) Load(column);
@@ -146,10 +147,17 @@ std::vector<ColumnIndex> Binder::FindOne(const config::Pattern& pattern, Purpose
       plan_.guards_may_lapse |=
           (if_present || !pattern.plain()) && schema().coverage != Coverage::kSparse;
     }
+    const bool is_flat = (purpose == Purpose::kDrop || purpose == Purpose::kMask) &&
+                         !tracks_[column].members.empty();
+    if (is_flat) {
+      // One that the pattern matches has its own turn.
+      std::ranges::remove_copy_if(FlatMembersOf(column), std::back_inserter(found),
+                                  [&](ColumnIndex c) { return pattern.Matches(columns_[c].name); });
+    }
     if (!columns_[column].dropped || tracks_[column].may_be_kept) {
       found.push_back(column);
-    } else if (pattern.plain() && purpose != Purpose::kKeep && purpose != Purpose::kDrop &&
-               (purpose == Purpose::kRoute || !if_present)) {
+    } else if (!is_flat && pattern.plain() && purpose != Purpose::kKeep &&
+               purpose != Purpose::kDrop && (purpose == Purpose::kRoute || !if_present)) {
       RefuseDropped(column);
     }
   }

@@ -140,6 +140,7 @@ class Binder {
   // Those that a row now has, in the order in which they are written.
   std::vector<ColumnIndex> RowColumns();
   void ReadWholeRow() { plan_.reads_whole_row = true; }
+  void Flatten() { plan_.projection.flattens = true; }
   void ListColumns() { plan_.projection.lists_columns = true; }
   // For a step that may do nothing to any column.
   void NoteAsApplied() {
@@ -169,6 +170,12 @@ class Binder {
   void MoveToEnd(ColumnIndex column);
   // Notes that a step hides a column that the table need not have.
   void Guard(ColumnIndex column);
+  // Notes that flattening has moved some of a column's members to another.
+  void NoteAsMember(ColumnIndex member, ColumnIndex whole) {
+    if (member != whole) tracks_[whole].members.push_back(member);
+  }
+  // Those columns, which must be hidden when it is.
+  [[nodiscard]] std::vector<ColumnIndex> FlatMembersOf(ColumnIndex whole) const;
   // Notes that a part of the message repeats what the column holds.
   void Publish(ColumnIndex column);
   // What decides its values, for a definition that reads it.
@@ -196,6 +203,7 @@ class Binder {
     StepIndex lossy_by = kNoStep;
     StepIndex dropped_by = kNoStep;  // It, or a part of it.
     std::string rewrites;
+    std::vector<ColumnIndex> members;  // The columns that it was flattened into.
   };
 
   ColumnIndex AddColumn(std::string_view name, bool in_row);
@@ -203,12 +211,14 @@ class Binder {
   [[nodiscard]] Schema::Coverage coverage() const;
   void DescribeByJsonSchema();
   void FinishFormulas();
+  void WarnOfClearCopy(const Projection::Output& column);
   [[nodiscard]] bool Exists(ColumnIndex column, bool if_present) const;
   std::vector<ColumnIndex> FindOne(const config::Pattern& pattern, Purpose purpose,
                                    bool if_present);
   [[nodiscard]] bool LeadsIntoColumn(const config::Pattern& pattern) const;
   std::optional<Paths> PathsInto(ColumnIndex column, const config::Patterns& patterns,
                                  const std::vector<bool>& names_column, Purpose purpose);
+  void RefusePathsIntoFlat(const Paths& paths);
   void RequireMembers(Paths& paths, bool if_present);
   void Hide(ColumnIndex column, std::string_view how, Loss loss);
   void RefuseLossyKey(ColumnIndex column, Plan::Problem::Kind kind);

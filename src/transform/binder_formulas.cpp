@@ -56,9 +56,10 @@ std::optional<ColumnIndex> Binder::Readable(std::string_view name, bool required
                ? std::optional(column)
                : std::nullopt;
   }
-  if (speculative) return std::nullopt;
-  if (required || columns_[column].loaded() || !schema().lists_new_row) return column;
-  plan_.presumed_absent.push_back({step_, column});
+  if (!speculative && (required || columns_[column].loaded() || !schema().lists_new_row)) {
+    return column;
+  }
+  if (schema().lists_new_row) plan_.presumed_absent.push_back({step_, column});
   return std::nullopt;
 }
 
@@ -148,7 +149,8 @@ Projection::Output& Binder::Define(ColumnIndex column, Definition definition) {
               .published = track.published,
               .in_row = track.in_row,
               .hash_pending = definition.pending,
-              .rewrites = '\n' + definition.how};
+              .rewrites = '\n' + definition.how,
+              .members = std::move(track.members)};
   for (const ColumnIndex input : defined.formula->inputs) {
     if (input != defined.formula->copy_of) continue;
     fresh.loss = tracks_[input].loss;
@@ -177,6 +179,15 @@ void Binder::Guard(ColumnIndex column) {
   if (column >= schema().columns.size() || !schema().columns[column].present) return;
   plan_.guarded.push_back({step_, column});
   plan_.guards_may_lapse |= schema().coverage != Coverage::kSparse;
+}
+
+std::vector<ColumnIndex> Binder::FlatMembersOf(ColumnIndex whole) const {
+  std::vector<ColumnIndex> members = tracks_[whole].members;
+  for (size_t i = 0; i < members.size(); ++i) {
+    std::ranges::copy(tracks_[members[i]].members, std::back_inserter(members));
+  }
+  std::erase_if(members, [&](ColumnIndex member) { return columns_[member].dropped; });
+  return members;
 }
 
 void Binder::Publish(ColumnIndex column) {
@@ -220,6 +231,7 @@ void Binder::FinishFormulas() {
   // The router compares these between the two images.
   for (const ColumnIndex column : projection().appended) {
     if (!columns_[column].formula) continue;
+    WarnOfClearCopy(columns_[column]);
     for (const ColumnIndex input : columns_[column].formula->inputs) {
       if (columns_[input].source_cell == Projection::Output::kNotLoaded) {
         columns_[input].source_cell = NewCell();
@@ -230,6 +242,15 @@ void Binder::FinishFormulas() {
   if (!plan_.probes) return;
   plan_.operators.resize(probe_end_);
   plan_.unproven.reset();
+}
+
+void Binder::WarnOfClearCopy(const Projection::Output& column) {
+  const std::optional<ColumnIndex> original = column.formula->copy_of;
+  if (!original || column.dropped || column.masked || !columns_[*original].masked) return;
+  plan_.warnings.push_back(fmt::format(
+      "table {}: column {} is not masked, but is a copy of column {} from before its "
+      "mask. Mask it too, or copy after the mask",
+      Quoted(plan_.source_name), Quoted(column.name), Quoted(columns_[*original].name)));
 }
 
 void Binder::RefuseToRouteByChance(std::string_view what) {

@@ -48,6 +48,7 @@ std::vector<Paths> Binder::FindInside(const config::Patterns& patterns, Purpose 
   for (const ColumnIndex column : row_order_) {
     std::optional<Paths> paths = PathsInto(column, patterns, names_column, purpose);
     if (!paths) continue;
+    if (purpose != Purpose::kKeep && !taken[column]) RefusePathsIntoFlat(*paths);
     if (!taken[column] && !columns_[column].dropped) {
       if (purpose != Purpose::kKeep) RequireMembers(*paths, if_present);
       found.push_back(std::move(*paths));
@@ -94,6 +95,19 @@ std::optional<Paths> Binder::PathsInto(ColumnIndex column, const config::Pattern
     paths.rules.push_back({&pattern});
   }
   return paths.rules.empty() ? std::nullopt : std::optional(std::move(paths));
+}
+
+// The members that such a path is to hide are no longer where it leads.
+void Binder::RefusePathsIntoFlat(const Paths& paths) {
+  const std::vector<ColumnIndex> members = FlatMembersOf(paths.column);
+  for (const Paths::Rule& rule : paths.rules) {
+    const auto is_named = [&](ColumnIndex c) { return rule.pattern->Matches(columns_[c].name); };
+    if (members.empty() || std::ranges::any_of(members, is_named)) continue;
+    Refuse(
+        fmt::format("the path {} leads into column {}, which an earlier step has flattened. Move "
+                    "this step before that one, or use the flat name",
+                    Quoted(rule.pattern->text()), Quoted(columns_[paths.column].name)));
+  }
 }
 
 void Binder::RequireMembers(Paths& paths, bool if_present) {

@@ -67,8 +67,9 @@ void Chain::ReadLink(const config::Node& item) {
 
   const config::Document& document = item.document();
   const StepKind* kind = kStepKinds.at(name - names.begin());
+  const std::string line = document.is_json() ? "" : fmt::format(":{}", key.place().line);
   Link link{kind, kind->make(), key.place(),
-            fmt::format("{} ({}:{})", kind->name, document.path().string(), key.place().line)};
+            fmt::format("{} ({}{})", kind->name, document.path().string(), line)};
   const size_t first_rule = document.rules().size();
   const size_t earlier_mistakes = document.mistakes();
   if (!link.step->ReadWhole(value)) {

@@ -20,20 +20,39 @@ using Scope = expr::Input::Scope;
 
 constexpr size_t kLongestPooled = 1024;
 
+// Whether it calls one of these functions or methods.
+bool Calls(const Node& node, std::initializer_list<std::string_view> names) {
+  const auto is_named = [&](std::string_view signature) {
+    const std::string_view name = signature.substr(0, signature.find('('));
+    return std::ranges::count(names, name.substr(name.find('.') + 1)) > 0;
+  };
+  if (node.op == Node::Op::kMethod) return is_named(node.constant.chars());
+  return node.op == Node::Op::kCall &&
+         (is_named(node.function->python) || is_named(node.function->scel));
+}
+
+// What is left without the guards and the tidying that are usual around a compared value.
+const Node& Bare(const Node& node) {
+  // Only the parsers' own conversions have no name.
+  const bool is_nameless =
+      node.op == Node::Op::kCall && node.function->python.empty() && node.function->scel.empty();
+  const bool wraps = is_nameless || node.op == Node::Op::kOr ||
+                     Calls(node, {"column or", "nlv", "lowercase", "uppercase", "trim", "str",
+                                  "lower", "upper", "casefold", "strip"});
+  return wraps && !node.children.empty() ? Bare(node.children.front()) : node;
+}
+
 // Whether it compares a masked column with a constant, which could never be what was meant.
 const RoutingColumn* MaskedInComparison(const Node& node, const auto& masked_column) {
-  constexpr auto kComparisons = std::to_array<std::string_view>(
-      {"==(", "!=(", "<(", "<=(", ">(", ">=(", "in(", "equals(", "gt(", "lt("});
-  const auto is_named = [&](std::string_view name) {
-    return node.function->python.starts_with(name) || node.function->scel.starts_with(name);
-  };
-  const bool compares = node.op == Node::Op::kCall && std::ranges::any_of(kComparisons, is_named) &&
-                        std::ranges::any_of(node.children, [](const Node& n) {
-                          return n.constant.has_value() && n.is_constant();
-                        });
+  const bool compares =
+      Calls(node, {"==", "!=", "<", "<=", ">", ">=", "in", "equals", "gt", "lt", "starts_with",
+                   "ends_with", "matches", "contains", "startswith", "endswith"}) &&
+      std::ranges::any_of(node.children, [](const Node& n) {
+        return n.is_constant() && (n.constant.has_value() || n.compiled);
+      });
   for (const Node& child : node.children) {
-    const RoutingColumn* found = compares && child.is_input()
-                                     ? masked_column(child.slot)
+    const RoutingColumn* found = compares && Bare(child).is_input()
+                                     ? masked_column(Bare(child).slot)
                                      : MaskedInComparison(child, masked_column);
     if (found != nullptr) return found;
   }
@@ -94,10 +113,10 @@ Evaluator::Evaluator(const expr::Expression& expression, Binder& binder, const U
     rule_ += use.secrets;
   }
   ChoosePath(binder);
-  if (use.is_condition) predicate_ = expr::Predicate::Lower(expression, expression.root);
-  if (!use.routes) return;
+  if (!use.is_condition) return;
 
-  if (formula_.varies) binder.RefuseToRouteByChance("the expression");
+  predicate_ = expr::Predicate::Lower(expression, expression.root);
+  if (use.routes && formula_.varies) binder.RefuseToRouteByChance("the expression");
   const auto masked_column = [&](uint32_t input) -> const RoutingColumn* {
     const std::optional<ColumnIndex> column = ColumnOf(input);
     const bool masked = column && binder.projection().columns[*column].masked;
@@ -200,6 +219,14 @@ void Evaluator::NoteAsFilter(Binder& binder, UnknownOldRow policy) const {
   std::vector<ColumnIndex> named;
   for (const expr::Input& input : expression_.inputs) {
     if (input.scope == Scope::kColumn) named.push_back(binder.Named(input.name));
+  }
+  // A guard or `ignore_failure` would let a misspelt name pass every row in silence.
+  if (std::ranges::none_of(expression_.inputs, &expr::Input::speculative)) {
+    for (const ColumnIndex column : named) {
+      if (binder.MayHave(column)) continue;
+      binder.Warn(fmt::format("there is no column {} to test",
+                              Quoted(binder.projection().columns[column].name)));
+    }
   }
   binder.Rule("filter " + rule_);
   binder.Filter(named, policy != UnknownOldRow::kStop);

@@ -56,6 +56,14 @@ bool SamePlace(const Plan& plan, Router::Identity identity, const Batch& batch, 
     if (column.dropped || !column.formula || batch.at(column.cell, old_row + 1).known()) continue;
     const std::vector<ColumnIndex>& inputs = column.formula->inputs;
     if (std::ranges::all_of(inputs, is_unchanged)) continue;
+    if (*std::ranges::find_if(inputs, is_unsent) == index) {
+      Fail(
+          "column {} is computed from its own value, which the message leaves out, and from others "
+          "that may have changed.\n  If a `set` step is to replace it, give that overwrite: true. "
+          "Otherwise have the source send whole rows: on PostgreSQL, set REPLICA IDENTITY FULL on "
+          "the table, and old_rows: full for it in source.tables.",
+          Quoted(column.name));
+    }
     Fail(
         "column {} is computed from column {}, which the message leaves out as an unchanged TOAST "
         "value, and from others that may have changed.\n  Set REPLICA IDENTITY FULL on the table, "
@@ -163,6 +171,14 @@ std::string ExplainUnknownOldRow(const Chain& chain, const Plan& plan, Plan::Use
   use.column = SourceOf(plan, use.column);
   const TableName& table = plan.schema.table;
   const Chain::Link& link = chain.links()[use.step];
+  const std::optional<ColumnIndex> key = plan.projection.parts[static_cast<size_t>(Part::kKey)];
+  const bool is_own = use.column < plan.schema.columns.size() && !plan.schema.InKey(use.column);
+  if (key && (use.column == key || (!is_own && plan.projection.columns[use.column].formula))) {
+    return fmt::format(
+        "{} needs $key of the old row, but the update changes the key and has only the new one. "
+        "Read the key's columns instead",
+        link.label);
+  }
   std::string_view option =
       "If the column never changes, set unknown_old_row: assume_unchanged on the step.";
   if (link.step->hides().rows) {

@@ -209,6 +209,14 @@ def without(row, *names):
     return {name: value for name, value in row.items() if name not in names}
 
 
+def put(field, value, **options):
+    return {"set": {"field": field, "value": value, **options}}
+
+
+def maps(entries, **settings):
+    return {"stream_maps": {"stream_maps": entries, **settings}}
+
+
 def with_options(step, **options):
     ((kind, settings),) = step.items()
     return {kind: settings | options}

@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from feeds import maps, put
 from harness import FAILED, read_line
 
 SECRET = "ann@example.com"
@@ -315,6 +316,24 @@ def test_a_change_inside_a_masked_field_becomes_a_change_of_the_field(tailrace):
     result = run(tailrace, "debezium", [mongodb("u", **changes)], [MASK], status=FAILED)
     result.assert_says("capture.mode")
     result.assert_hides(SECRET)
+
+
+def test_flattening_needs_the_document_for_a_change_inside_a_field(tailrace):
+    step = maps({"t": {"geo__cc": None}}, flattening_enabled=True, flattening_max_depth=1)
+    whole = mongodb("u", updatedFields={"geo": {"cc": SECRET, "n": 1}})
+    part = mongodb("u", updatedFields={"geo.cc": SECRET})
+    result = run(tailrace, "debezium", [whole, part], [step], status=FAILED)
+    [written] = parsed(result.out)
+    assert json.loads(written["updateDescription"]["updatedFields"]) == {"geo__n": 1}
+    result.assert_says("flattens", "capture.mode")
+    result.assert_hides(SECRET)
+
+
+def test_appending_to_a_field_needs_its_value(tailrace):
+    feed = [mongodb("u", updatedFields={"n": 1})]
+    run(tailrace, "debezium", feed, [put("$.m", "$.n")], status=FAILED).assert_says("overwrite")
+    [written] = parsed(run(tailrace, "debezium", feed, [put("$.m", "$.n", overwrite=True)]).out)
+    assert json.loads(written["updateDescription"]["updatedFields"]) == {"n": 1, "m": 1}
 
 
 def test_a_documents_tombstone_cannot_show_a_masked_id(tailrace):

@@ -219,6 +219,10 @@ def test_only_a_missing_time_is_stamped(tailrace):
     "line",
     [
         SECRET,
+        "",
+        "null",
+        '{"type": "STATE",\n"value": 1}',
+        f'{{"type": "{SECRET}"}}',
         f'["{SECRET}"]',
         f'{{"value": "{SECRET}"}}',
         f'{{"type": "record", "stream": "t", "record": {{"id": "{SECRET}"}}}}',
@@ -233,7 +237,12 @@ def test_a_bad_line_ends_the_run_and_earlier_output_stands(tailrace, line):
     result = run_map(tailrace, NO_MAPS, FEED + f"{line}\n".encode() + FEED, FAILED)
     assert len(result.lines) == 2
     result.assert_says("3")
-    result.assert_hides(SECRET)
+    result.assert_hides(SECRET, "source needs")
+
+
+def test_a_file_as_windows_saves_it(tailrace):
+    saved = b"\xef\xbb\xbf" + FEED.replace(b"\n", b"\r\n").removesuffix(b"\r\n")
+    assert records(run_map(tailrace, NO_MAPS, saved)) == records(run_map(tailrace, NO_MAPS, FEED))
 
 
 def test_what_only_python_takes_for_json(tailrace):

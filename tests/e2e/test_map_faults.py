@@ -161,3 +161,116 @@ def test_flattening_declares_every_column_as_it_is_written(tailrace):
 def test_a_version_may_come_before_its_schema(tailrace):
     version = {"type": "ACTIVATE_VERSION", "stream": "t", "version": 1}
     assert mapped(tailrace, {"__alias__": "u"}, [version]).lines == [{**version, "stream": "u"}]
+
+
+@pytest.mark.parametrize(
+    ("replaced", "fact"),
+    [
+        (None, "stream is not removed"),
+        ({"__else__": None}, "__else__"),
+        ({"__filter__": "id > 1"}, "__filter__"),
+        ({"owner": "md5(str(owner))"}, "keeps its value"),
+    ],
+)
+def test_whatever_a_replaced_entry_hid_is_warned_of(tailrace, replaced, fact):
+    run_map(tailrace, {"stream_maps": {"t*": replaced, "*": {}}}, OWNER).assert_says(
+        "warning", fact
+    )
+
+
+def test_a_named_stream_is_a_silent_exception_to_a_glob_that_removes(tailrace):
+    run_map(tailrace, {"stream_maps": {"*": None, "t": {}}}, OWNER).assert_hides("warning")
+
+
+def test_a_part_of_a_property_has_the_type_that_its_schema_gives(tailrace):
+    inner = object_of(z=STRING)
+    message = schema(o=object_of(k=INTEGER, inner=inner), l={"type": "array", "items": INTEGER})
+    integers = [
+        "o['k']",
+        "o.k",
+        "o.get('k')",
+        "o.get('k', 0) + 1",
+        "o['k'] * 2",
+        "o['k'] if o else None",
+        "l[0] if l else None",
+        "max(l)",
+        "min(id, 3)",
+    ]
+    rules = {text: text for text in integers}
+    rules |= {"total": "sum(l)", "unsure": "o.get('k', 'none')", "o": "o['inner']"}
+    typed = columns(mapped(tailrace, rules, [message]))
+    assert {text: typed[text] for text in integers} == dict.fromkeys(integers, nullable("integer"))
+    assert typed["total"] == nullable("number")
+    assert typed["unsure"] == nullable("string")
+    assert typed["o"] == nullable("object", properties=inner["properties"])
+
+
+def test_a_computed_property_keeps_only_the_limits_that_still_hold(tailrace):
+    cases = {
+        "self.upper()": ("string", {"maxLength": 3}, {"enum": ["a"], "pattern": "^[a-z]$"}),
+        "self.replace('a', 'bb')": ("string", {"title": "T"}, {"maxLength": 1}),
+        "self * 100": ("integer", {"minimum": 0}, {"maximum": 10}),
+        "self - 1": ("integer", {}, {"minimum": 0}),
+        "[str(x) for x in self]": ("array", {}, {"items": INTEGER}),
+        "[x for x in self if x]": ("array", {"items": INTEGER}, {"minItems": 2}),
+        "{k: v for k, v in self.items() if v}": ("object", {}, {"required": ["a"]}),
+        "self": ("string", {"enum": ["a"]}, {}),
+    }
+    message = schema(
+        **{text: {"type": kind, **kept, **lost} for text, (kind, kept, lost) in cases.items()}
+    )
+    typed = columns(mapped(tailrace, {text: text for text in cases}, [message]))
+    for text, (kind, kept, _) in cases.items():
+        assert typed[text] == nullable(kind, **kept), text
+
+
+def test_a_schema_that_starts_afresh_keeps_what_its_properties_refer_to(tailrace):
+    message = schema(count={"$ref": "#/definitions/count"})
+    message["schema"]["definitions"] = {"count": INTEGER}
+    [kept] = mapped(tailrace, {"count": "count", "__else__": None}, [message]).lines
+    assert kept["schema"]["definitions"] == {"count": INTEGER}
+    [removed] = mapped(tailrace, {"__else__": None}, [message]).lines
+    assert "definitions" not in removed["schema"]
+
+
+def test_a_schema_that_holds_itself_is_opened_once(tailrace):
+    feed = [schema(parent={"$ref": "#"}), record(parent={"id": 2, "parent": {"id": 3}})]
+    result = mapped(tailrace, {}, feed, flattening_enabled=True, flattening_max_depth=100_000)
+    assert records(result) == [{"id": 1, "parent__id": 2, "parent__parent": '{"id":3}'}]
+    assert list(columns(result)) == list(records(result)[0])
+
+
+def test_a_mapped_stream_must_declare_its_key(tailrace):
+    feed = [schema(keys=["code"])]
+    mapped(tailrace, {}, feed, FAILED).assert_says("key property", "code")
+    assert mapped(tailrace, {"code": "str(id)"}, feed).lines[0]["key_properties"] == ["code"]
+    assert run_map(tailrace, {"stream_maps": {}}, feed).lines[0]["key_properties"] == ["code"]
+
+
+def test_removing_a_key_points_to_the_operation_that_allows_it(tailrace):
+    mapped(tailrace, {"id": None}, OWNER, FAILED).assert_says("(config.json)", "__key_properties__")
+
+
+def test_an_unknown_setting_of_faker_is_ignored(tailrace):
+    settings = {"faker_config": {"seed": 1, "providers": []}}
+    rules = {"n": "fake.pyint(0, 10 ** 12)"}
+    first, second = (records(mapped(tailrace, rules, OWNER, **settings)) for _ in range(2))
+    assert first == second
+
+
+def test_a_source_needs_a_name(tailrace):
+    mapped(tailrace, {"__source__": None}, OWNER, FAILED).assert_says("__source__", "glob")
+
+
+def test_a_mistake_in_a_long_expression_is_shown_with_its_neighbours(tailrace):
+    items = "'é', " * 1000
+    result = mapped(tailrace, {"x": f"[{items}?{items}]"}, OWNER, FAILED)
+    *_, line, pointer = result.err.splitlines()
+    assert len(line) < 300
+    assert line[pointer.index("^")] == "?"
+
+
+@pytest.mark.parametrize(("depth", "status"), [(900, 0), (1100, FAILED)])
+def test_nesting_has_the_highest_limit_since_no_setting_can_raise_it(tailrace, depth, status):
+    line = f'{{"type":"STATE","value":{"[" * depth}{"]" * depth}}}\n'
+    mapped(tailrace, {}, line.encode(), status).assert_hides("raise")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from feeds import MASK_EMAIL, ORDERS, ORDERS_WITH_SCHEMA, SALT, json_lines, order
+from feeds import MASK_EMAIL, ORDERS, ORDERS_WITH_SCHEMA, SALT, json_lines, order, put
 from harness import FAILED, MISCONFIGURED, REFUSED, SMALL_CHUNKS, VALUES
 from model import digest
 from replay import check_schema
@@ -17,10 +17,6 @@ CASES_WITH_CONTEXT = [
     for line in (Path(__file__).parent / "cases" / "scel.jsonl").read_text().splitlines()
     if "context" in (case := json.loads(line))
 ]
-
-
-def put(field, value, **options):
-    return {"set": {"field": field, "value": value, **options}}
 
 
 def rows(tailrace, given, *steps, **settings):
@@ -243,3 +239,71 @@ def test_an_overwritten_value_is_hidden_everywhere(tailrace):
     feed = [ORDERS.update(order(1), order(1, amount=1), source=query)]
     result = tailrace.run(feed, [put("$.email", "md5($.email)", overwrite=True)])
     result.assert_hides("user1@example.com")
+
+
+def test_a_message_does_not_show_what_a_variable_took_past_a_mask(tailrace):
+    steps = [put("$variables.v", "$.email"), MASK_EMAIL, {"fail": {"message": "$variables.v"}}]
+    tailrace.run([ORDERS.insert(order(1))], steps, status=FAILED).assert_hides("user1@example.com")
+
+
+def test_a_clear_copy_of_a_masked_column_gets_a_warning(tailrace):
+    steps = [put("$.early", "$.email"), MASK_EMAIL, put("$.late", "$.email")]
+    result = tailrace.run([ORDERS.insert(order(1))], steps)
+    result.assert_says("warning", "early", "not masked")
+    assert "late" not in result.err
+
+
+def test_a_guard_does_not_silence_a_misspelt_column(tailrace):
+    step = {"drop": {"if": "equals(nlv($.statos, ''), 'paid')"}}
+    tailrace.run([ORDERS.insert(order(1))], [step]).assert_says("warning", "statos")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"drop": {"if": "ends_with(lowercase(nlv($.email, '')), '@example.com')"}},
+        {"drop": {"if": "matches($.email, 'user.*')"}},
+        put("$.notes", "", overwrite=True, **{"if": "equals($.email, 'a')"}),
+    ],
+)
+def test_a_mask_cannot_switch_a_later_condition_off(tailrace, step):
+    result = tailrace.run([ORDERS.insert(order(1))], [MASK_EMAIL, step], status=REFUSED)
+    result.assert_says("email", "masked")
+
+
+@pytest.mark.parametrize("framing", ["record", "kcat"])
+def test_a_key_alone_keeps_its_timestamp_and_gets_no_header(tailrace, framing):
+    feed = [ORDERS.insert(order(1)), ORDERS.delete(ORDERS.key_only(order(1)), timestamp=7)]
+    steps = [put("$timestamp", "$.amount"), put("$headers.state", "$.status")]
+    lines = tailrace.run(feed, steps, tables={}, sink={"framing": framing}).lines
+    assert [line.get("timestamp", line.get("ts")) for line in lines[:2]] == [250, 7]
+    assert [bool(line.get("headers")) for line in lines[:2]] == [True, False]
+
+
+def test_a_row_that_changes_needs_a_key(tailrace):
+    feed = [ORDERS.insert(order(1))]
+    tailrace.run(feed, [put("$key", "$.notes")], status=FAILED).assert_says("$key", "null")
+    unwritten = tailrace.run(
+        feed, [put("$key", "$.notes", **{"if": "false"})], framing="value", tables={}
+    )
+    assert unwritten.view("op") == ["c"]
+
+
+def test_a_new_key_takes_the_headers_that_repeat_the_old_one(tailrace):
+    feed = ORDERS.key_change(order(1), order(2))
+    tailrace.run(feed, [put("$key", "md5($.email)")]).assert_hides("__debezium")
+
+
+def test_an_update_does_not_have_the_key_of_its_old_row(tailrace):
+    feed = [ORDERS.update(order(1, amount=1), order(1)), ORDERS.update(order(1), order(2))]
+    result = tailrace.run(feed, [put("$key", "a{{ $key }}")], status=FAILED)
+    assert result.view("op") == ["u"]
+    result.assert_says("feed.jsonl:2", "$key of the old row")
+
+
+def test_a_truncate_cannot_find_the_files_of_chosen_partitions(tailrace):
+    feed, steps = [ORDERS.insert(order(1)), ORDERS.truncate()], [put("$partition", "$.id")]
+    sink = {"path": "out/{shard}.jsonl"}
+    tailrace.run(feed, steps, sink=sink, status=FAILED).assert_says("$partition", "on_truncate")
+    tailrace.run(feed, steps, sink=sink | {"on_truncate": "skip"})
+    assert [path.name for path in (tailrace.folder / "out").iterdir()] == ["1.jsonl"]

@@ -5,7 +5,19 @@ import re
 
 import pytest
 
-from feeds import MASK_EMAIL, ORDERS, ORDERS_WITH_SCHEMA, SALT, Table, field, inserts, order
+from feeds import (
+    MASK_EMAIL,
+    ORDERS,
+    ORDERS_WITH_SCHEMA,
+    SALT,
+    Table,
+    field,
+    inserts,
+    json_lines,
+    maps,
+    order,
+    put,
+)
 from harness import FAILED, MISCONFIGURED, REFUSED, SMALL_CHUNKS, VALUES
 from mapping import STRING, as_lines, record, records, schema
 from model import digest
@@ -13,10 +25,7 @@ from replay import check_schema
 from wire import Number
 
 MOVE = [ORDERS.update(order(1, status="new"), order(1))]
-
-
-def maps(entries, **settings):
-    return {"stream_maps": {"stream_maps": entries, **settings}}
+FLATTEN = maps({}, flattening_enabled=True, flattening_max_depth=2)
 
 
 @pytest.mark.parametrize("name", ["orders", "public.orders", "public-orders", "ord*", "sales"])
@@ -115,6 +124,12 @@ def test_key_properties_replace_the_key(tailrace):
         ([maps({"orders": {"id": "fake.uuid4()"}})], "insert_only"),
         ([maps({"orders": {"__filter__": "rand() < 0.5"}})], "insert_only"),
         ([MASK_EMAIL, maps({"orders": {"__filter__": "email == 'a'"}})], "masked"),
+        (
+            [MASK_EMAIL, maps({"*": {"__filter__": "(email or '').lower().endswith('m')"}})],
+            "masked",
+        ),
+        ([MASK_EMAIL, maps({"*": {"__filter__": "'@' not in _.get('email', '')"}})], "masked"),
+        ([MASK_EMAIL, maps({"*": {"__filter__": "_.get('email') in ('a', 'b')"}})], "masked"),
         ([{"columns": {"exclude": ["email"]}}, maps({"orders": {"e": "email"}})], "dropped"),
     ],
 )
@@ -141,11 +156,65 @@ def test_flattening_on_a_change_feed(tailrace):
         order(1, notes={"geo": {"cc": "AT"}}),
         order(1, notes={"geo": {"cc": "PT"}, "n": [1]}),
     )
-    steps = [maps({}, flattening_enabled=True, flattening_max_depth=2)]
-    [event] = tailrace.run([ORDERS.update(old, new)], steps).events
+    [event] = tailrace.run([ORDERS.update(old, new)], [FLATTEN]).events
     assert (event.before["notes__geo__cc"], event.before.get("notes__n")) == ("AT", None)
     assert (event.after["notes__geo__cc"], event.after["notes__n"]) == ("PT", "[1]")
     assert "notes" not in event.after
+
+
+@pytest.mark.parametrize(
+    ("step", "status"),
+    [
+        ({"columns": {"exclude": ["notes"]}}, 0),
+        ({"columns": {"exclude": ["notes.*"]}}, 0),
+        ({"mask": {"columns": ["notes"], "salt": SALT, "if_present": True}}, 0),
+        (maps({"orders": {"notes": None}}), 0),
+        ({"columns": {"exclude": ["notes.geo"], "if_present": True}}, FAILED),
+    ],
+)
+def test_flattening_does_not_take_members_past_a_later_step(tailrace, step, status):
+    hidden = order(1, notes={"geo": {"cc": "secret"}})
+    feed = [ORDERS.insert(hidden), ORDERS.update(hidden, order(1))]
+    tailrace.run(feed, [FLATTEN, step], status=status).assert_hides("secret")
+
+
+def wal2json(action, identity=None, **row):
+    def listed(values):
+        kinds = {int: "bigint", str: "text"}
+        return [{"name": n, "type": kinds[type(v)], "value": v} for n, v in values.items()]
+
+    message = {"action": action, "schema": "public", "table": "t"}
+    message |= {"columns": listed(row)} if row else {}
+    return message | ({"identity": listed(identity)} if identity else {})
+
+
+def run_wal2json(tailrace, feed, steps, **settings):
+    formats = {"framing": "value", "source": {"format": "wal2json"}, "sink": VALUES}
+    return tailrace.run(json_lines(feed), steps, **{"tables": {}, **formats, **settings})
+
+
+@pytest.mark.parametrize("tables", [{}, {"t": {"key": ["id"]}}])
+def test_an_identity_gains_no_computed_column(tailrace, tables):
+    feed = [wal2json("U", {"id": 1}, id=1, body="a"), wal2json("D", {"id": 1})]
+    steps = [maps({"t": {"ids": "[id]", "origin": "'shop'"}})]
+    lines = run_wal2json(tailrace, feed, steps, tables=tables).lines
+    assert [line["identity"] for line in lines] == [message["identity"] for message in feed]
+
+
+def test_appending_to_an_unsent_value_does_not_replace_it(tailrace):
+    feed = [wal2json("I", id=1, body="a"), wal2json("U", {"id": 1}, id=1)]
+    result = run_wal2json(tailrace, feed, [put("$.body", "b")], status=FAILED)
+    result.assert_says("feed.jsonl:2", "body", "types")
+
+
+def test_an_integer_is_never_called_int64_unless_it_is_one(tailrace):
+    steps = [maps({"*": {"n": "2**63 - 2 + id"}})]
+    lines = run_wal2json(tailrace, [wal2json("I", id=n) for n in (1, 2)], steps).lines
+    assert [line["columns"][1]["type"] for line in lines] == ["bigint", "numeric"]
+    feed = [ORDERS_WITH_SCHEMA.insert(order(n)) for n in (1, 2)]
+    result = tailrace.run(feed, steps, status=FAILED)
+    assert [event.after["n"] for event in result.events] == [2**63 - 1]
+    result.assert_says("feed.jsonl:2", "int64")
 
 
 def test_seeded_values_do_not_depend_on_workers_or_chunks(tailrace):
@@ -179,3 +248,20 @@ def test_every_step_works_on_singer(tailrace):
 def test_a_mistake_is_placed_in_the_file(tailrace):
     result = tailrace.run(inserts(1), [maps({"orders": {"n": "amount +"}})], status=MISCONFIGURED)
     result.assert_says("pipeline.yaml:12", "column 9")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        lambda x: [maps({"*": {"id": "md5(config['s'] + str(id))"}}, stream_map_config={"s": x})],
+        lambda x: [maps({"twin": {"__source__": "orders", "__filter__": f"status != '{x}'"}})],
+        lambda x: [put("$variables.v", x), put("$topic", "$variables.v")],
+    ],
+)
+def test_a_restart_notices_that_rows_would_go_elsewhere(tailrace, steps):
+    for value, status in [("a", 0), ("a", 0), ("b", MISCONFIGURED)]:
+        tailrace.prepare(inserts(1), steps(value), sink={"path": "out.jsonl"})
+        with (tailrace.folder / "pipeline.yaml").open("a") as pipeline:
+            pipeline.write("state: state\n")
+        result = tailrace.call("run", "pipeline.yaml", status=status)
+    result.assert_says("--accept-changes")

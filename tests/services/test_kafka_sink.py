@@ -16,6 +16,7 @@ from feeds import (
     heartbeat,
     inserts,
     order,
+    put,
     with_options,
 )
 from harness import FAILED, MISCONFIGURED, REFUSED
@@ -56,6 +57,34 @@ def test_a_round_trip_keeps_every_byte(kafka, service, exactly_once):
     writes = sink(kafka, out, exactly_once=exactly_once)
     service(pipeline(source(kafka, topic), writes), "--catch-up").finish()
     assert [message[:4] for message in kafka.read(out)] == [message[:4] for message in sent]
+
+
+def test_expressions_read_and_write_the_parts_of_a_message(kafka, service):
+    topic, unused = kafka.create_topic(partitions=2), kafka.create_topic()
+    out = {status: kafka.create_topic(partitions=3) for status in ("new", "paid")}
+    new, paid = order(2, status=out["new"]), order(2, status=out["paid"])
+    feed = [ORDERS.insert(new), ORDERS.update(new, paid)]
+    feed += [ORDERS.delete(paid), ORDERS.tombstone(paid)]
+    sent = [m._replace(headers=[("a", b"1")], timestamp=5) for m in messages(feed, partition=1)]
+    kafka.produce(topic, sent)
+    seen = "{{ $key }} {{ $topic }} {{ $partition }} {{ $timestamp }} {{ $headers.a }}"
+    steps = [
+        put("$headers.seen", seen),
+        put("$key", "order-{{ $.id }}"),
+        put("$topic", "$.status"),
+        put("$partition", "$.id"),
+        put("$timestamp", "1700000000{{ $.amount }}"),
+    ]
+    service(pipeline(source(kafka, topic), sink(kafka, unused), steps), "--catch-up").finish()
+
+    assert kafka.read(unused) == []
+    for name in out.values():
+        found = kafka.read(name)
+        assert [m.value and json.loads(m.value)["op"] for m in found] == ["c", "d", None]
+        assert {(m.key, m.partition, m.timestamp) for m in found} == {
+            (b"order-2", 2, 1700000000250)
+        }
+        assert found[0].headers == [("a", b"1"), ("seen", f'{{"id":2}} {topic} 1 5 [1]'.encode())]
 
 
 def test_keys_land_where_java_puts_them(kafka, service):

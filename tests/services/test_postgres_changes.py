@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from feeds import maps
 from harness import FAILED, MISCONFIGURED, ROOT
 from postgres_pipeline import LONG, LONG_COLUMN, Pipeline, brief, replay, rows_of
 from wire import PLACEHOLDER
@@ -207,6 +208,24 @@ def test_a_read_back_never_shows_a_state_that_the_filter_hides(pipeline, databas
     )
     assert [e.op for e in pipeline.catch_up()] == ["d", "tombstone", "c", "d", "tombstone"]
     assert b"private" not in pipeline.file.read_bytes()
+
+
+def test_stream_maps_copy_filter_and_read_back(pipeline, database, start):
+    second = {"__source__": "notes", "__filter__": "owner == 2", "size": "len(body)", "body": None}
+    pipeline.steps.append(maps({"notes": {"__filter__": "owner == 1"}, "second": second}))
+    assert [e.table for e in start(NOTES, BY_OWNER, PUBLISH)] == ["public.notes"]
+    database.execute("UPDATE notes SET owner = 2")
+    assert replay(pipeline.catch_up()) == {
+        "public.notes": {},
+        "public.second": {1: {"id": 1, "owner": 2, "size": len(LONG)}},
+    }
+    database.execute("UPDATE notes SET owner = 2")
+    assert [(e.op, e.after["size"]) for e in pipeline.catch_up()] == [("u", PLACEHOLDER)]
+    database.execute("TRUNCATE notes")
+    assert [(e.op, e.table) for e in pipeline.catch_up()] == [
+        ("t", "public.notes"),
+        ("t", "public.second"),
+    ]
 
 
 def test_the_publications_filter_and_columns_apply_to_the_snapshot(pipeline, database, start):

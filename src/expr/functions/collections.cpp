@@ -345,7 +345,13 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"max(iterable, key?, default?)", "", kAnyKind, Extreme<true>, "Likewise, the greatest."},
     {"any(iterable)", "", kBoolKind, Seek<true>, "Whether an item is true."},
     {"all(iterable)", "", kBoolKind, Seek<false>, "Whether every item is true."},
-    {"sum(iterable, start?)", "", kAnyKind, Sum, "The total of the items."},
+    {.python = "sum(iterable, start?)",
+     .call = Sum,
+     .help = "The total of the items.",
+     .infer =
+         [](std::span<const Kinds> arguments) {
+           return (arguments[1] & ~kNumberKinds & kAnyKind) == 0 ? kNumberKinds : kAnyKind;
+         }},
     {"enumerate(iterable, start?)", "", kListKind, Enumerate, "A list of each number and item."},
     {"zip(*iterables)", "", kListKind, Zip, "A list of tuples, as long as the shortest."},
     {"range(start, stop?, step?)", "", kListKind, Range,

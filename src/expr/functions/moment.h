@@ -80,7 +80,7 @@ struct Zone {
   Value name;          // Absent, unless it was given one.
 };
 
-inline constexpr Zone kUtc;
+inline constexpr Zone kUtc{};
 
 // A datetime. A date is one at midnight, and a time is one on the first day of 1970.
 struct Moment {

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/fail.h"
+#include "expr/functions/calendar_names.h"
 #include "expr/functions/scel_values.h"
 #include "model/number.h"
 
@@ -18,13 +19,7 @@ using Kind = Part::Kind;
 constexpr size_t kDeepestOption = 16;
 constexpr size_t kMostDigits = 19;
 
-constexpr auto kMonths =
-    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
-                                     "August", "September", "October", "November", "December"});
-constexpr auto kWeekdays = std::to_array<std::string_view>(
-    {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"});
 constexpr auto kQuarters = std::to_array<std::string_view>({"Q1", "Q2", "Q3", "Q4"});
-constexpr auto kHalves = std::to_array<std::string_view>({"AM", "PM"});
 constexpr auto kEras = std::to_array<std::string_view>({"BCE", "CE", "BC", "AD"});
 
 [[noreturn]] void Refuse(std::string_view cause) { Fail("the time pattern {}", cause); }
@@ -104,7 +99,7 @@ bool ReadName(const Part& part, std::string_view& text, TimeFields& fields) {
   std::span<const std::string_view> names = kMonths;
   if (part.letter == 'E') names = kWeekdays;
   if (part.letter == 'Q') names = kQuarters;
-  if (part.letter == 'a') names = kHalves;
+  if (part.letter == 'a') names = kHalvesOfDay;
   if (part.letter == 'G') names = kEras;
   for (int64_t i = 0; i < std::ssize(names); ++i) {
     if ((part.count == 4 && TakeWord(text, names[i])) || TakeWord(text, names[i].substr(0, 3))) {

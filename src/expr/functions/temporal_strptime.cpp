@@ -3,6 +3,7 @@
 
 #include "base/fail.h"
 #include "base/names.h"
+#include "expr/functions/calendar_names.h"
 #include "expr/functions/characters.h"
 #include "expr/functions/temporal_fields.h"
 #include "expr/functions/temporal_text.h"
@@ -38,13 +39,6 @@ constexpr auto kNumberForms = std::to_array<NumberForm>({
     {'w', 1, 1, 0, 6},
 });
 constexpr std::string_view kDirectives = "YmdHMSyIjGVUWuwaAbBpfzZ";
-
-constexpr auto kMonths =
-    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
-                                     "august", "september", "october", "november", "december"});
-constexpr auto kWeekdays = std::to_array<std::string_view>(
-    {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
-constexpr auto kHalvesOfDay = std::to_array<std::string_view>({"am", "pm"});
 
 // What a directive that stands for several others stands for.
 std::string_view Expansion(char letter) {

@@ -73,9 +73,21 @@ struct Assigner {
   uint32_t cell;
 };
 
-void RouteByKey(const RoutingColumn& key, Batch& batch) {
+void RequireKnown(const RoutingColumn& part, Batch& batch) {
   for (const uint32_t row : batch.selection) {
-    if (!key.Usable(batch.at(key.cell, row))) key.Doubt(batch.routes[row], /*can_guess=*/false);
+    if (!part.Usable(batch.at(part.cell, row))) part.Doubt(batch.routes[row], /*can_guess=*/false);
+  }
+}
+
+// Without a key, a row's changes would be in no order, and its tombstone would delete nothing.
+void RefuseNullKeys(const RoutingColumn& key, Batch& batch, Workspace& workspace) {
+  for (const uint32_t row : batch.selection) {
+    const Cell& cell = batch.at(key.cell, row);
+    if (cell.state != Cell::State::kNull || cell.origin == Cell::Origin::kFilledIn) continue;
+    workspace.FailRow(batch.routes[row],
+                      "$key is null, so the row's later changes could not find it. Guard it with "
+                      "`nlv`, or if the table's rows never change, set insert_only: true for it in "
+                      "source.tables");
   }
 }
 
@@ -97,7 +109,7 @@ void RouteByTopic(const RoutingColumn& topic, Batch& batch, Workspace& workspace
 }
 
 void RouteByPartition(const RoutingColumn& partition, Batch& batch, Workspace& workspace) {
-  RouteByKey(partition, batch);
+  RequireKnown(partition, batch);
   for (const uint32_t row : batch.selection) {
     const Cell& cell = batch.at(partition.cell, row);
     const int64_t number = IsWritten(cell) ? ParseInteger(cell.json()).value_or(-1) : 0;
@@ -150,9 +162,10 @@ void Assignment::Bind(Binder& binder) const {
 void PartRouting::Bind(Part part, Binder& binder) const {
   const RoutingOptions options{.unknown_old_row = policy};
   const ColumnIndex index = binder.OfPart(part);
-  binder.Add([part, column = options.Read(binder, {index}, "").front()](Batch& batch,
-                                                                        Workspace& workspace) {
-    if (part == Part::kKey) RouteByKey(column, batch);
+  binder.Add([part, column = options.Read(binder, {index}, "").front(),
+              changes = !binder.schema().insert_only](Batch& batch, Workspace& workspace) {
+    if (part == Part::kKey) RequireKnown(column, batch);
+    if (part == Part::kKey && changes) RefuseNullKeys(column, batch, workspace);
     if (part == Part::kTopic) RouteByTopic(column, batch, workspace);
     if (part == Part::kPartition) RouteByPartition(column, batch, workspace);
   });

@@ -40,16 +40,22 @@ void Gate::AddTo(Binder::Definition& definition) const {
   definition.how += rule_;
 }
 
-std::span<Verdict> Gate::Test(Batch& batch, Workspace& workspace) const {
+std::span<Verdict> Gate::Arrivals(const Batch& batch, Arena& arena) const {
   const std::span<const uint32_t> rows = batch.selection;
-  if (error_cell_) std::ranges::fill(batch.column(*error_cell_), AbsentCell());
-  const std::span<Verdict> verdicts = workspace.arena.Allocate<Verdict>(rows.size());
+  const std::span<Verdict> verdicts = arena.Allocate<Verdict>(rows.size());
   std::ranges::fill(verdicts, expr::kTrue);
   for (size_t i = 0; chain_ && i < rows.size(); ++i) {
     const Cell& error = batch.at(columns_.front().cell, rows[i]);
     if (error.state != Cell::State::kValue)
       verdicts[i] = error.known() ? expr::kFalse : expr::kUnknown;
   }
+  return verdicts;
+}
+
+std::span<Verdict> Gate::Test(Batch& batch, Workspace& workspace) const {
+  const std::span<const uint32_t> rows = batch.selection;
+  if (error_cell_) std::ranges::fill(batch.column(*error_cell_), AbsentCell());
+  const std::span<Verdict> verdicts = Arrivals(batch, workspace.arena);
   if (condition_) {
     const std::span<const Verdict> own = condition_->Test(
         batch, chain_ ? RowsThatPass(verdicts, batch, workspace.arena) : rows, workspace,

@@ -51,6 +51,9 @@ class Gate {
   }
 
  private:
+  // Whether each selected row comes to the step. In a failure chain, only those that failed do.
+  [[nodiscard]] std::span<expr::Verdict> Arrivals(const Batch& batch, Arena& arena) const;
+
   std::string label_;
   std::string_view step_;
   bool invert_;

@@ -145,10 +145,11 @@ void ScelStep::BindIn(Binder& binder, std::optional<ColumnIndex> error) const {
   if (traits_.routes) settings.use = {"filters rows", secrets_, policy(), error};
   settings.use.is_condition = true;
   const auto gate = std::make_shared<const Gate>(binder, settings);
-  Binder::Definition failure = Act(binder, gate, use);
+  const Binder::Definition act = Act(binder, gate, use);
   if (chain_.empty()) return;
 
-  failure = {gate->error_cell(), {}, {failure.formula.inputs, failure.formula.varies}, failure.how};
+  Binder::Definition failure{.cell = gate->error_cell(), .how = act.how};
+  Include(act.formula, failure.formula);
   gate->AddTo(failure);
   const ColumnIndex own_error = binder.Scratch("$error");
   binder.Define(own_error, std::move(failure));

@@ -38,13 +38,6 @@ class ScelStep : public Step {
 
   explicit ScelStep(std::string_view kind) : kind_(kind) {}
 
-  virtual void DeclareOwn(config::Options& options) = 0;
-  // Parses its own expressions, once all keys are read.
-  virtual Traits Prepare() = 0;
-  // Adds its operators, and returns what it depends on besides the gate.
-  virtual Binder::Definition Act(Binder& binder, const std::shared_ptr<const Gate>& gate,
-                                 const Evaluator::Use& use) const = 0;
-
   // Keeps a setting until it can be parsed.
   [[nodiscard]] static config::Field Later(std::optional<config::Node>& node);
   // Reports a mistake at the node, and then gives null. The step owns the result.
@@ -54,6 +47,13 @@ class ScelStep : public Step {
   [[nodiscard]] UnknownOldRow policy() const { return routing_.unknown_old_row; }
 
  private:
+  virtual void DeclareOwn(config::Options& options) = 0;
+  // Parses its own expressions, once all keys are read.
+  virtual Traits Prepare() = 0;
+  // Adds its operators, and returns what it depends on besides the gate.
+  virtual Binder::Definition Act(Binder& binder, const std::shared_ptr<const Gate>& gate,
+                                 const Evaluator::Use& use) const = 0;
+
   void ReadChain(const config::Node& list);
   void BindIn(Binder& binder, std::optional<ColumnIndex> error) const;
   // Whether the test holds for it, or for a step of its failure chain.

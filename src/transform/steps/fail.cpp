@@ -14,7 +14,13 @@ bool CouldShowHidden(const Plan& plan, StepIndex step, const Evaluator& message)
   };
   if (message.columns().empty() || std::ranges::all_of(message.expression().inputs, is_error))
     return false;
-  return std::ranges::any_of(plan.hiding, [&](StepIndex other) { return other >= step; });
+  // A variable, a header or the key can carry a value past the step that hides it.
+  const bool is_carried = std::ranges::any_of(message.expression().inputs, [](const auto& input) {
+    return input.scope == expr::Input::Scope::kVariable ||
+           input.scope == expr::Input::Scope::kHeaders || input.scope == expr::Input::Scope::kKey;
+  });
+  return std::ranges::any_of(plan.hiding,
+                             [&](StepIndex other) { return is_carried || other >= step; });
 }
 
 class FailStep final : public scel::ScelStep {

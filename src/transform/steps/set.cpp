@@ -18,7 +18,31 @@ using scel::Assignment;
 using scel::Gate;
 using Scope = expr::Input::Scope;
 
-// Adds the operator that evaluates an expression for the rows that pass a gate.
+// Each of these gives the rows that have yet to be computed, and fills in the others' cells.
+std::span<const uint32_t> RowsThroughGate(const Gate& gate, uint32_t cell, Batch& batch,
+                                          Workspace& workspace) {
+  const std::span<const expr::Verdict> verdicts = gate.Test(batch, workspace);
+  for (size_t i = 0; i < verdicts.size(); ++i) {
+    if (verdicts[i] == expr::kTrue) continue;
+    const uint32_t row = batch.selection[i];
+    batch.at(cell, row) = verdicts[i] == expr::kFalse ? AbsentCell() : gate.Unknown(batch, row);
+  }
+  return scel::RowsThatPass(verdicts, batch, workspace.arena);
+}
+
+std::span<const uint32_t> RowsWithValue(uint32_t earlier, uint32_t cell, Batch& batch,
+                                        Arena& arena) {
+  const std::span<uint32_t> rows = arena.Allocate<uint32_t>(batch.selection.size());
+  size_t count = 0;
+  for (const uint32_t row : batch.selection) {
+    batch.at(cell, row) = batch.at(earlier, row);
+    if (batch.at(cell, row).state == Cell::State::kValue) rows[count++] = row;
+  }
+  return rows.first(count);
+}
+
+// Adds the operator that evaluates an expression for the rows that pass a gate, or that got a
+// value from an earlier such operator.
 Binder::Definition ComputeFor(const std::shared_ptr<const Gate>& gate,
                               const std::shared_ptr<const Evaluator>& value,
                               const std::optional<Binder::Definition>& earlier, Binder& binder) {
@@ -26,20 +50,8 @@ Binder::Definition ComputeFor(const std::shared_ptr<const Gate>& gate,
   const auto earlier_cell = earlier ? std::optional(earlier->cell) : std::nullopt;
   binder.Add([gate, value, earlier_cell, cell = definition.cell, step = binder.step()](
                  Batch& batch, Workspace& workspace) {
-    const std::span<expr::Verdict> verdicts =
-        earlier_cell ? workspace.arena.Allocate<expr::Verdict>(batch.selection.size())
-                     : gate->Test(batch, workspace);
-    for (size_t i = 0; i < verdicts.size(); ++i) {
-      const uint32_t row = batch.selection[i];
-      Cell& out = batch.at(cell, row);
-      if (earlier_cell) {
-        out = batch.at(*earlier_cell, row);
-        verdicts[i] = out.state == Cell::State::kValue ? expr::kTrue : expr::kFalse;
-      } else if (verdicts[i] != expr::kTrue) {
-        out = verdicts[i] == expr::kFalse ? AbsentCell() : gate->Unknown(batch, row);
-      }
-    }
-    const auto rows = scel::RowsThatPass(verdicts, batch, workspace.arena);
+    const auto rows = earlier_cell ? RowsWithValue(*earlier_cell, cell, batch, workspace.arena)
+                                   : RowsThroughGate(*gate, cell, batch, workspace);
     value->Write(batch, rows, cell, workspace, gate->Failing(batch, workspace));
     for (const uint32_t row : rows) {
       if (!batch.at(cell, row).known()) gate->Doubt(batch.at(cell, row), batch, row);
@@ -69,6 +81,12 @@ Operator Probe(uint32_t cell, void (*list)(Value, std::string&)) {
       batch.extras[row].revealed = workspace.arena.Copy(names);
     }
   };
+}
+
+// For a part that places no row. A message that lacks what it is made from goes without it.
+void BindIfKnown(const Assignment& assignment, Binder& binder) {
+  assignment.Bind(binder);
+  binder.Describe(assignment.target).formula->may_be_absent = true;
 }
 
 class SetStep final : public scel::ScelStep {
@@ -174,8 +192,10 @@ class SetStep final : public scel::ScelStep {
       binder.Filter({}, /*may_guess=*/false);
     }
     binder.NeedExtras();
-    binder.Add([=, may_null = nulls_row_ || !drops, step = binder.step()](Batch& batch,
-                                                                          Workspace& workspace) {
+    const bool may_null = nulls_row_ || !drops;
+    const std::string_view misfit =
+        may_null ? "$value takes a struct or null" : "$value takes a struct, or `value: null`";
+    binder.Add([=, step = binder.step()](Batch& batch, Workspace& workspace) {
       const auto stays = workspace.arena.Allocate<expr::Verdict>(batch.selection.size());
       for (size_t i = 0; i < stays.size(); ++i) {
         const uint32_t row = batch.selection[i];
@@ -185,9 +205,7 @@ class SetStep final : public scel::ScelStep {
         if (!cell.known()) stays[i] = expr::kUnknown;
         batch.extras[row].is_null |= is_null && !drops;
         if (is_null ? !may_null : cell.state == Cell::State::kValue && cell.json()[0] != '{') {
-          gate->Fail(batch, row, workspace,
-                     may_null ? "$value takes a struct or null"
-                              : "$value takes a struct, or `value: null`");
+          gate->Fail(batch, row, workspace, misfit);
         }
       }
       if (!read.empty()) KeepRows(stays, read, step, batch);
@@ -207,7 +225,7 @@ class SetStep final : public scel::ScelStep {
       assignment.Bind(binder);
     } else if (scope() == Scope::kHeaders) {
       assignment.target = binder.NewHeader(path);
-      assignment.Bind(binder);
+      BindIfKnown(assignment, binder);
     } else {
       AssignPart(std::move(assignment), binder);
     }
@@ -241,9 +259,12 @@ class SetStep final : public scel::ScelStep {
         return value.has_value() ? Value::Int(expr::scel::LongOf(value, context)) : Value();
       };
     }
-    assignment.Bind(binder);
-    if (part != Part::kTimestamp)
+    if (part == Part::kTimestamp) {
+      BindIfKnown(assignment, binder);
+    } else {
+      assignment.Bind(binder);
       scel::PartRouting{policy(), independent_, never_reused_}.Bind(part, binder);
+    }
   }
 
   std::optional<config::Node> field_node_;

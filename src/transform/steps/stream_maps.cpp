@@ -69,6 +69,7 @@ class MapBinder {
     Remove();
     for (Mapped& mapped : mapped_) Define(mapped);
     if (settings_.flattening.applies()) {
+      binder_.Flatten();
       settings_.flattening.Bind(binder_, [&](std::string_view name) { return Removes(name); });
     }
     for (const Mapped& mapped : mapped_) {
@@ -151,6 +152,7 @@ class MapBinder {
       binder_.Guard(column);
       if (binder_.Has(column)) Removes(property.name);
       binder_.Drop(column);
+      for (const ColumnIndex member : binder_.FlatMembersOf(column)) binder_.Drop(member);
     }
     if (!map_.removes_others) return;
     binder_.ListColumns();
@@ -198,12 +200,27 @@ class MapBinder {
     }
   }
 
+  void RefuseMissingKey(std::string_view name) {
+    binder_.Refuse(fmt::format("the key property {} is not in the mapped stream", Quoted(name)));
+  }
+
+  // A tap may name a key that it does not declare. That passes unless the stream has a map, and
+  // the schema lists properties.
+  void CheckOldKey() {
+    if (!schema().announces || map_.key.empty()) return;
+    const std::vector<Projection::Output>& columns = binder_.projection().columns;
+    if (!Keyword(PropertySchema(*schema().json_schema).node(), "properties").is_object()) return;
+    for (const ColumnIndex column : binder_.projection().key) {
+      if (!columns[column].dropped && !binder_.Has(column)) RefuseMissingKey(columns[column].name);
+    }
+  }
+
   std::vector<ColumnIndex> NewKey() {
     std::vector<ColumnIndex> key;
     for (const std::string& name : *map_.key_properties) {
       const ColumnIndex column = key.emplace_back(binder_.Named(name));
       if (schema().announces ? binder_.Has(column) : binder_.MayHave(column)) continue;
-      binder_.Refuse(fmt::format("the key property {} is not in the mapped stream", Quoted(name)));
+      RefuseMissingKey(name);
     }
     if (key.empty() && !schema().insert_only) {
       binder_.Refuse(
@@ -214,6 +231,7 @@ class MapBinder {
   }
 
   void Key(bool never_reused) {
+    if (!map_.key_properties) CheckOldKey();
     const std::vector<ColumnIndex> key = map_.key_properties ? NewKey() : binder_.projection().key;
     const auto is_computed = [&](ColumnIndex c) {
       return binder_.projection().columns[c].formula.has_value();
@@ -338,13 +356,26 @@ class StreamMapsStep final : public Step {
     for (const Map& map : settings_.maps) {
       if (map.is_copy || !Matches(map, binder.turn().all_names)) continue;
       binder.Matched(map.rule);
-      if (&map == chosen) continue;
-      for (const Property& property : map.properties) {
-        const auto same = std::ranges::find(chosen->properties, property.name, &Property::name);
-        if (property.expression || same != chosen->properties.end() || chosen->removes_others)
-          continue;
-        binder.Warn(fmt::format("the entry {} takes the place of {}, so property {} is not removed",
-                                Quoted(chosen->key), Quoted(map.key), Quoted(property.name)));
+      if (&map != chosen) WarnOfReplaced(map, *chosen, binder);
+    }
+  }
+
+  static void WarnOfReplaced(const Map& replaced, const Map& chosen, Binder& binder) {
+    const auto warn = [&](std::string_view effect) {
+      binder.Warn(fmt::format("the entry {} takes the place of {}, so {}", Quoted(chosen.key),
+                              Quoted(replaced.key), effect));
+    };
+    // A named stream is the usual exception to a glob that removes streams.
+    if (replaced.removes_stream && chosen.glob) warn("the stream is not removed");
+    if (replaced.filter && !chosen.filter) warn("its __filter__ does not apply");
+    if (replaced.removes_others && !chosen.removes_others) warn("its __else__ removes nothing");
+    for (const Property& property : replaced.properties) {
+      const auto same = std::ranges::find(chosen.properties, property.name, &Property::name);
+      if (same != chosen.properties.end() || chosen.removes_others) continue;
+      if (!property.expression) {
+        warn(fmt::format("property {} is not removed", Quoted(property.name)));
+      } else if (std::ranges::count(binder.schema().columns, property.name, &Column::name) > 0) {
+        warn(fmt::format("property {} keeps its value", Quoted(property.name)));
       }
     }
   }

@@ -292,6 +292,7 @@ class Flattener {
       const uint32_t cell = spreader.cells[path] = binder_.NewCell();
       const ColumnIndex column = binder_.Named(name);
       stays |= column == whole.index;
+      binder_.NoteAsMember(column, whole.index);
       has_moved_ |= column != whole.index;
       if (parts.size() == 1) std::ranges::replace(key_, whole.index, column);
       Formula own = formula;
@@ -345,13 +346,14 @@ void Flattening::Validate(const config::Options& options) const {
 
 std::string Flattening::NameOf(std::span<const std::string> path) const {
   std::vector<std::string> parts(path.begin(), path.end());
-  std::string name = fmt::to_string(fmt::join(parts, separator_));
+  size_t length = expr::CountCharacters(fmt::to_string(fmt::join(parts, separator_)));
   for (std::string& part : parts) {
-    if (expr::CountCharacters(name) < longest_name_) break;
+    if (length < longest_name_) break;
+    length -= expr::CountCharacters(part);
     part = Shortened(part);
-    name = fmt::to_string(fmt::join(parts, separator_));
+    length += expr::CountCharacters(part);
   }
-  return name;
+  return fmt::to_string(fmt::join(parts, separator_));
 }
 
 void Flattening::Bind(Binder& binder,

@@ -3,8 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "json/strings.h"
+#include "kernels/json.h"
 #include "transform/stream_maps/property_schema.h"
 
 namespace tailrace::stream_maps {
@@ -15,8 +17,12 @@ using Fate = Outline::Fate;
 // A schema can refer to itself, or to one part many times over.
 constexpr size_t kMostReferences = 10'000;
 
-bool Lists(const json::Node& list, std::string_view name) {
-  return std::ranges::count(json::Children(list), name, &json::Node::Text) > 0;
+std::set<std::string> RequiredBy(const json::Node& schema) {
+  std::set<std::string> names;
+  for (const json::Node& name : json::Children(Keyword(schema, "required"))) {
+    names.insert(name.Text());
+  }
+  return names;
 }
 
 bool IsNested(std::string_view type) { return type == "object" || type == "array"; }
@@ -40,15 +46,19 @@ class SchemaReader {
 
     const std::vector<json::Node> properties = json::Children(Keyword(sole, "properties"));
     const std::vector<std::string> types = TypesOf(sole);
-    if (depth > 0 && !properties.empty() &&
+    // A schema that holds itself would give columns without end.
+    const bool recurs = std::ranges::count(open_, sole.raw.data()) > 0;
+    if (depth > 0 && !properties.empty() && !recurs && open_.size() < kernels::kUsualJsonDepth &&
         (types.empty() || std::ranges::count(types, "object") > 0)) {
       outline.fate = Fate::kOpened;
-      const json::Node required = Keyword(sole, "required");
+      const std::set<std::string> required = RequiredBy(sole);
+      open_.push_back(sole.raw.data());
       for (const json::Node& property : properties) {
         Outline& member = outline.members.emplace_back(Outline{property.name});
-        member.required = outline.required && !nullable && Lists(required, property.name);
+        member.required = outline.required && !nullable && required.contains(property.name);
         Read(property, depth - 1, nullable, member);
       }
+      open_.pop_back();
       return;
     }
     outline.fate = Fate::kKept;
@@ -97,6 +107,7 @@ class SchemaReader {
 
   PropertySchema root_;
   size_t references_ = 0;
+  std::vector<const char*> open_;  // The schemas of the objects around the one that is read.
 };
 
 // Of a schema block's struct, or of the paths in `types`.
@@ -125,7 +136,7 @@ const Outline& Outline::Member(std::string_view member) const {
 std::vector<Outline> OutlinesOf(const std::vector<ColumnIndex>& columns, size_t depth,
                                 const Binder& binder) {
   SchemaReader reader(binder.schema().json_schema ? *binder.schema().json_schema : "");
-  const json::Node required = Keyword(reader.root(), "required");
+  const std::set<std::string> required = RequiredBy(reader.root());
   std::vector<Outline> outlines;
   for (const ColumnIndex index : columns) {
     const Projection::Output& column = binder.projection().columns[index];
@@ -133,7 +144,7 @@ std::vector<Outline> OutlinesOf(const std::vector<ColumnIndex>& columns, size_t 
     // What a step has hidden inside it may still be in its schema.
     if (!column.member_edits.empty() || column.masked) continue;
     if (!column.json_schema.empty()) {
-      outline.required = Lists(required, column.name);
+      outline.required = required.contains(column.name);
       reader.Read(PropertySchema(column.json_schema).node(), depth, false, outline);
     }
     for (const auto& [path, type] : binder.MembersOf(index)) {

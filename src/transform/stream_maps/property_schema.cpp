@@ -32,12 +32,26 @@ constexpr auto kJsonTypes = std::to_array<JsonType>({
     {"object", expr::kDictKind},
 });
 
+constexpr Kinds kOfJson = expr::kNumberKinds | KindsOf(kNone, kBool, kText, kList, kDict);
+
 constexpr std::string_view kString = R"({"type":"string"})";
 constexpr std::string_view kDateString = R"({"type":"string","format":"date"})";
 constexpr std::string_view kTimeString = R"({"type":"string","format":"date-time"})";
 
-constexpr auto kLimitsOfText = std::to_array<std::string_view>(
-    {"maxLength", "minLength", "pattern", "format", "enum", "const", "default", "examples"});
+using Words = std::initializer_list<std::string_view>;
+
+bool IsOneOf(std::string_view word, Words words) { return std::ranges::count(words, word) > 0; }
+
+// Whether it calls one of these operators, functions or methods, given as their signatures start.
+bool Calls(const Node& node, Words starts) {
+  if (node.op != Node::Op::kCall && node.op != Node::Op::kMethod) return false;
+  const std::string_view signature =
+      (node.op == Node::Op::kCall ? node.function : node.overloads.front().function)->python;
+  return std::ranges::any_of(starts, [&](std::string_view start) {
+    return start.starts_with('.') ? signature.find(start) != std::string_view::npos
+                                  : signature.starts_with(start);
+  });
+}
 
 // Calls `rewrite` for each keyword. An empty result leaves it out.
 template <typename Rewrite>
@@ -98,7 +112,6 @@ std::string OfKinds(Kinds kinds) {
 class Typing {
  public:
   Typing(const Evaluator& evaluator, const Binder& binder) : expression_(evaluator.expression()) {
-    constexpr Kinds kOfJson = expr::kNumberKinds | KindsOf(kNone, kBool, kText, kList, kDict);
     for (size_t input = 0; input < expression_.inputs.size(); ++input) {
       const std::optional<ColumnIndex> column = evaluator.ColumnOf(input);
       const Projection::Output* output = column ? &binder.projection().columns[*column] : nullptr;
@@ -110,51 +123,109 @@ class Typing {
       if (schema.exists()) kinds = AllowedBy(schema) & kOfJson;
       inputs_.push_back(kinds | KindsOf(kNone, kAbsent));
     }
+    root_ = Resolved(expression_.root);
   }
 
   // The schema of what the node selects, such as `ship['to']`.
   [[nodiscard]] json::Node SchemaOf(const Node& node) const {
     if (node.is_input()) return schemas_[node.slot].node();
-    if (node.op != Node::Op::kCall || !node.function->python.starts_with("[](")) return {};
-    const json::Node parent = SchemaOf(node.children[0]);
-    const expr::Value index = node.children[1].constant;
-    if (!node.children[1].is_constant()) return {};
-    return index.is(kText) ? Keyword(Keyword(parent, "properties"), index.chars())
-                           : Keyword(parent, "items");
+    return HasFallback(node) ? json::Node() : SchemaOfPart(node);
   }
 
-  [[nodiscard]] Kinds KindsOfResult(const Node& node) const {
-    const json::Node selected = SchemaOf(node);
-    Kinds kinds = expr::Infer(expression_, node, inputs_);
-    if (selected.exists()) kinds &= AllowedBy(selected);
-    return kinds & expr::kAnyKind & ~expr::kNoneKind;
-  }
+  [[nodiscard]] Kinds KindsOfResult() const { return KindsOfResult(root_); }
 
   // Of a time, or of its ISO text.
   [[nodiscard]] std::string_view SchemaOfTime() const {
-    const Node& root = expression_.root;
-    const bool is_iso = root.op == Node::Op::kMethod && root.constant.chars() == "isoformat";
-    const Kinds kinds = KindsOfResult(is_iso ? root.children[0] : root);
+    const bool is_iso = root_.op == Node::Op::kMethod && root_.constant.chars() == "isoformat";
+    const Kinds kinds = KindsOfResult(is_iso ? root_.children[0] : root_);
     if ((kinds & KindsOf(kDateTime)) != 0) return kTimeString;
     return (kinds & KindsOf(kDate)) != 0 ? kDateString : kString;
   }
 
-  // Whether the text is made anew, so that the old one's length and form say nothing of it.
-  [[nodiscard]] bool MakesNewText(std::string_view name) const {
-    constexpr auto kMakers =
-        std::to_array<std::string_view>({"md5(", "sha256(", ":fake.", "+(", "*(", "%(", "f''("});
-    bool makes = std::ranges::count(expression_.inputs, name, &expr::Input::name) == 0;
-    expression_.root.Visit([&](const Node& node) {
-      const auto is_named = [&](auto maker) { return node.function->python.starts_with(maker); };
-      makes |= node.op == Node::Op::kCall && std::ranges::any_of(kMakers, is_named);
-    });
-    return makes;
+  // Whether a keyword of the old schema of property `name` may be false of its new values.
+  [[nodiscard]] bool Outdates(const json::Node& keyword, std::string_view name) const {
+    const std::string_view word = keyword.name;
+    if (IsOneOf(word, {"enum", "const", "pattern", "minLength", "maximum", "exclusiveMaximum",
+                       "multipleOf", "minItems", "required"})) {
+      return true;
+    }
+    const bool is_new = std::ranges::count(expression_.inputs, name, &expr::Input::name) == 0;
+    if (IsOneOf(word, {"minimum", "exclusiveMinimum"})) {
+      return is_new || Uses({"-", "/", "%(", "round(", "min(", ":fake."});
+    }
+    if (word == "items") return (AllowedBy(keyword) & KindsOfItems()) == 0;
+    const Kinds kinds = KindsOfResult();
+    if ((kinds & ~kJsonTypes[0].kinds) != 0) return is_new && word == "additionalProperties";
+    const bool is_new_text =
+        is_new || Uses({"md5(", "sha256(", ":fake.", "+(", "*(", "%(", "f''(", ".strftime("});
+    if (word == "format") return is_new_text && (kinds & KindsOf(kDate, kDateTime)) == 0;
+    if (word != "maxLength") return is_new_text && IsOneOf(word, {"default", "examples"});
+    return is_new_text ||
+           Uses({".replace(", ".join(", ".zfill(", ".ljust(", ".rjust(", ".center("});
   }
 
  private:
+  [[nodiscard]] static bool HasFallback(const Node& node) {
+    return Calls(node, {"dict.get("}) && node.children.size() > 2 &&
+           (!node.children[2].is_constant() || node.children[2].constant.has_value());
+  }
+
+  [[nodiscard]] json::Node SchemaOfPart(const Node& node) const {
+    if (Calls(node, {"min(", "max("})) return Keyword(SchemaOf(node.children[0]), "items");
+    if (!Calls(node, {"[](", "[''](", "dict.get("}) || !node.children[1].is_constant()) return {};
+    const json::Node parent = SchemaOf(node.children[0]);
+    const expr::Value index = node.children[1].constant;
+    return index.is(kText) ? Keyword(Keyword(parent, "properties"), index.chars())
+                           : Keyword(parent, "items");
+  }
+
+  // The same tree for inference, where each part that has a schema is an input of its own.
+  Node Resolved(const Node& node) {
+    const json::Node part = SchemaOfPart(node);
+    if (part.is_object()) {
+      inputs_.push_back((AllowedBy(part) & kOfJson) | expr::kNoneKind);
+      Node input{.op = Node::Op::kInput, .slot = static_cast<uint32_t>(inputs_.size() - 1)};
+      if (!HasFallback(node)) return input;
+      return {.op = Node::Op::kOr, .children = {input, Resolved(node.children[2])}};
+    }
+    Node copy{.op = node.op,
+              .slot = node.slot,
+              .constant = node.constant,
+              .function = node.function,
+              .overloads = node.overloads};
+    for (const Node& child : node.children) copy.children.push_back(Resolved(child));
+    if (!Calls(node, {"min(", "max("}) || copy.children[0].op != Node::Op::kCollect) return copy;
+    // It gives one of its arguments.
+    Node choice{.op = Node::Op::kOr};
+    for (const Node& item : copy.children[0].children) choice.children.push_back(Yielded(item));
+    return choice;
+  }
+
+  // What a part of a list's display or comprehension puts into the list.
+  [[nodiscard]] static Node Yielded(const Node& part) {
+    if (part.op == Node::Op::kSpread) return {.op = Node::Op::kLocal};
+    return part.op > Node::Op::kCollect ? Yielded(part.children.back()) : part;
+  }
+
+  [[nodiscard]] Kinds KindsOfResult(const Node& node) const {
+    return expr::Infer(expression_, node, inputs_) & expr::kAnyKind & ~expr::kNoneKind;
+  }
+
+  [[nodiscard]] Kinds KindsOfItems() const {
+    if (root_.op != Node::Op::kCollect || root_.children.empty()) return expr::kAnyKind;
+    return KindsOfResult(Yielded(root_.children.front()));
+  }
+
+  [[nodiscard]] bool Uses(Words starts) const {
+    bool uses = false;
+    expression_.root.Visit([&](const Node& node) { uses |= Calls(node, starts); });
+    return uses;
+  }
+
   const expr::Expression& expression_;
   std::deque<PropertySchema> schemas_;
-  std::vector<Kinds> inputs_;
+  std::vector<Kinds> inputs_;  // The expression's, and then those of the resolved tree.
+  Node root_;                  // Resolved.
 };
 
 // Whether a schema may stand for values of these kinds. Where they are in doubt, it knows better.
@@ -162,6 +233,12 @@ bool MayDescribe(const json::Node& schema, Kinds kinds) {
   const Kinds allowed = AllowedBy(schema);
   const bool only_numbers = (kinds & ~expr::kNumberKinds) == 0;
   return (kinds & ~allowed) == 0 || (!only_numbers && (kinds & allowed) != 0);
+}
+
+std::string WithoutOutdated(const json::Node& schema, std::string_view name, const Typing& typing) {
+  return Edited(schema, [&](const json::Node& keyword) {
+    return std::string(typing.Outdates(keyword, name) ? "" : keyword.raw);
+  });
 }
 
 std::string SchemaOfRecord(const Binder& binder) {
@@ -235,7 +312,7 @@ std::string SchemaOfMapped(std::string_view name, const Evaluator& evaluator, Bi
     return SchemaOfRecord(binder);
   }
   const Typing typing(evaluator, binder);
-  const Kinds kinds = typing.KindsOfResult(root);
+  const Kinds kinds = typing.KindsOfResult();
   const bool is_text = (kinds & ~kJsonTypes[0].kinds) == 0;
   const auto says_much = [](const json::Node& schema) { return !json::Children(schema).empty(); };
 
@@ -247,18 +324,15 @@ std::string SchemaOfMapped(std::string_view name, const Evaluator& evaluator, Bi
   }
   const Projection::Output& column = binder.projection().columns[binder.Named(name)];
   const PropertySchema old(column.masked || column.dropped ? "" : column.json_schema);
-  if (says_much(old.node()) && MayDescribe(old.node(), kinds)) {
-    if (!is_text || !typing.MakesNewText(name)) return column.json_schema;
-    const bool keeps_form = (kinds & KindsOf(kDate, kDateTime)) != 0;
-    if (root.is_input() && says_much(typing.SchemaOf(root)))
-      return std::string(typing.SchemaOf(root).raw);
-    return Edited(old.node(), [&](const json::Node& keyword) {
-      const bool lapses = std::ranges::count(kLimitsOfText, keyword.name) > 0 &&
-                          !(keeps_form && keyword.name == "format");
-      return std::string(lapses ? "" : keyword.raw);
-    });
-  }
   const json::Node selected = typing.SchemaOf(root);
+  if (says_much(old.node()) && MayDescribe(old.node(), kinds)) {
+    if (root.is_input() && expression.inputs[root.slot].name == name) return column.json_schema;
+    const bool is_nested = (kinds & KindsOf(kList, kDict)) != 0;
+    if (says_much(selected) && (is_nested || (is_text && root.is_input()))) {
+      return std::string(selected.raw);
+    }
+    return WithoutOutdated(old.node(), name, typing);
+  }
   if (says_much(selected) &&
       (!is_text || (root.is_input() && expression.text == expression.inputs[root.slot].name))) {
     return std::string(selected.raw);

@@ -158,6 +158,14 @@ void Settings::ReadFaker(const Node& node) {
       expr::CheckLocale(locales_.emplace_back(item.Text()));
     }
   };
+  if (node.document().is_json() && node.is_map()) {
+    // The mapper ignores the settings that it does not know.
+    for (const auto& [key, value] : node.Entries()) {
+      if (key.Text() == "seed") read_seed(value);
+      if (key.Text() == "locale") read_locales(value);
+    }
+    return;
+  }
   config::Options options;
   options.Optional("seed", {"text", "", read_seed}, "");
   options.Optional("locale", {"texts", "", read_locales}, "");
@@ -208,6 +216,9 @@ void Settings::ReadRule(const Node& key, const Node& value, Map& map) {
   if (name == "__alias__") {
     ReadAlias(value, map);
   } else if (name == "__source__") {
+    if (value.is_null() || value.is_list()) {
+      Fail("stream {}: __source__ takes a stream's name or a glob", Quoted(map.key));
+    }
     map.is_copy = true;
     ReadSource(value, map);
   } else if (name == "__filter__") {

@@ -29,6 +29,7 @@ rdkafka = dependency('rdkafka', include_type: 'system')
 re2 = dependency('re2', include_type: 'system')
 simdjson = dependency('simdjson', include_type: 'system')
 spdlog = dependency('spdlog', include_type: 'system')
+sqlite = dependency('sqlite3', include_type: 'system')
 tbb = dependency('tbb', include_type: 'system')
 threads = dependency('threads')
 xxhash = dependency('libxxhash', include_type: 'system')
@@ -62,7 +63,13 @@ program = executable(
   link_whole: sanitized ? c11_threads : [],
   # Relocating the sanitizers' tables would take a third of each short run.
   link_args: sanitized ? ['-no-pie'] : [],
-  link_depends: [modules['kafka'], modules['kinesis'], modules['postgres']],
+  link_depends: [
+    modules['kafka'],
+    modules['kinesis'],
+    modules['postgres'],
+    modules['sqlite'],
+    parquet_module,
+  ],
   build_rpath: module_build_folder,
   install_rpath: '$ORIGIN/..' / module_folder,
   install: true,

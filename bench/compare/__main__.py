@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from compare import duckdb_job, formats, machine, mapper
+from compare import duckdb_job, formats, lake, machine, mapper
 from compare.figures import HEADINGS, ROWS, Figure, Medians
 from compare.process import BenchError
 from compare.trials import CORES, Readings, Trial
@@ -71,6 +71,8 @@ def main() -> None:
         )
         if "duckdb" in arguments.rows:
             duckdb_job.check_agreement(workspace)
+        if "lake" in arguments.rows:
+            lake.check_agreement(workspace)
         if "map" in arguments.rows:
             mapper.check_agreement(workspace)
         medians = measure(figures, workspace, arguments.repeats)

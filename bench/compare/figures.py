@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from compare import formats, machine
+from compare import formats, machine, tables
 from compare.trials import (
     CORES,
     DuckDb,
     Hmac,
     Idle,
+    Lake,
     Latency,
     Mapper,
     Memory,
@@ -126,6 +127,12 @@ def _against_duckdb(work: str, cores: int) -> Figure:
     )
 
 
+def _lake(work: str, cores: int) -> Figure:
+    ours, theirs = ((Lake(is_ours, cores), "wall") for is_ours in (True, False))
+    work = f"Sorted, partitioned Parquet, wall time against DuckDB, {work}"
+    return Ratio(work, ours, theirs, 1.3, 2, "s", cores)
+
+
 def _parse_of(feed: str) -> Reading:
     return Simdjson(formats.baseline(feed)), "memory"
 
@@ -153,6 +160,7 @@ ROWS: dict[str, list[Figure]] = {
     "formats": [_slowest_step(feed) for feed in formats.FEEDS],
     "conversions": [_conversion(*pair) for pair in formats.CONVERSIONS],
     "duckdb": [_against_duckdb("one core", 1), _against_duckdb("two cores", 2)],
+    "lake": [_lake("one core", 1), _lake("two cores", 2)],
     "map": [
         Ratio(
             "`tailrace map`, CPU time against meltano-map-transform, one core",
@@ -181,6 +189,17 @@ ROWS: dict[str, list[Figure]] = {
             goal=0.95,
             cores=2,
         )
+    ],
+    "table": [
+        Ratio(
+            f"The table sink, wall time against {peer}",
+            (tables.Load(in_postgres, ours=True), "wall"),
+            (tables.Load(in_postgres, ours=False), "wall"),
+            must_reach=0.5,
+            goal=1,
+            cores=2,
+        )
+        for in_postgres, peer in ((False, "sqlite3's `.import`"), (True, "PostgreSQL's `COPY`"))
     ],
     "hmac": [
         Ratio(

@@ -15,6 +15,9 @@ STEPS: dict[str, Settings] = {
     "columns": {"exclude": ["card_number", "internal_.*"]},
     "shard": {"columns": ["customer_id"], "count": 64},
     "rename": {"public.orders": "shop.sales"},
+    "flatten": {},
+    "inject": {"source_system": "billing"},
+    "cast": {"customer_id": "STRING", "amount": "NUMBER(12,1)"},
 }
 _KEYED = {"key": ["id"], "old_rows": "full"}
 

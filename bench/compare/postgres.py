@@ -12,16 +12,17 @@ from compare import process
 HERE = Path(__file__).resolve().parent
 SLOT = "bench"
 SETTINGS = ["wal_level=logical", "ssl=off", "autovacuum=off", "max_wal_size=20GB"]
+PSQL = ["psql", "-XAtq", "-v", "ON_ERROR_STOP=1"]
 
 
 def _sql(*arguments: str | Path) -> str:
-    command: process.Command = ["psql", "-XAtq", "-v", "ON_ERROR_STOP=1", *arguments]
+    command: process.Command = [*PSQL, *arguments]
     return process.run(command).stdout.decode().strip()
 
 
 @contextmanager
-def server(events: int, seed: int) -> Iterator[str]:
-    """Yields the LSN of the last change. libpq finds the server through the environment."""
+def server() -> Iterator[None]:
+    """libpq finds it through the environment."""
     options = [word for setting in SETTINGS for word in ("-o", setting)]
     command = ["pg_virtualenv", "-t", *options, "sh", "-c", "env | grep ^PG; echo READY; cat"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as pg:
@@ -35,9 +36,14 @@ def server(events: int, seed: int) -> Iterator[str]:
         else:
             raise process.BenchError("pg_virtualenv did not start a server")
         try:
-            yield _sql("-v", f"events={events}", "-v", f"seed={seed}", "-f", HERE / "changes.sql")
+            yield
         finally:
             pg.communicate()
+
+
+def make_changes(events: int, seed: int) -> str:
+    """Returns the LSN of the last one."""
+    return _sql("-v", f"events={events}", "-v", f"seed={seed}", "-f", HERE / "changes.sql")
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from compare import duckdb_job, machine, mapper, pipes, postgres, process
+from compare import duckdb_job, lake, machine, mapper, pipes, postgres, process
 from compare.workspace import REFERENCE, Job, Workspace
 
 Readings = dict[str, float]
@@ -50,6 +50,19 @@ class DuckDb:
         feed = workspace.feed(REFERENCE)
         with process.pinned(CORES[: self.threads]):
             return {"wall": duckdb_job.transform(feed, Path(os.devnull), self.threads)}
+
+
+@dataclass(frozen=True)
+class Lake:
+    ours: bool
+    cores: int
+
+    def __call__(self, workspace: Workspace) -> Readings:
+        feed = workspace.feed(REFERENCE)
+        with process.pinned(CORES[: self.cores]):
+            if self.ours:
+                return process.timed(lake.command(workspace, feed, self.cores))
+            return {"wall": lake.with_duckdb(workspace, feed, self.cores)}
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -34,11 +34,18 @@ class Workspace:
     events: int
     seed: int
     services: ExitStack
+    running: set[str] = field(default_factory=set)
+
+    def start_postgres(self) -> None:
+        if "postgres" not in self.running:
+            self.services.enter_context(postgres.server())
+            self.running.add("postgres")
 
     @cached_property
     def last_lsn(self) -> str:
-        """Starts and fills PostgreSQL on first use."""
-        return self.services.enter_context(postgres.server(self.events, self.seed))
+        """Fills PostgreSQL on first use."""
+        self.start_postgres()
+        return postgres.make_changes(self.events, self.seed)
 
     def feed(self, job: Job, events: int | None = None) -> Path:
         """Generates the feed on first use, which leaves it in the page cache."""

@@ -14,6 +14,7 @@
 #include "cli/progress_bar.h"
 #include "cli/render.h"
 #include "tailrace/pipeline.h"
+#include "tailrace/stage.h"
 
 namespace tailrace::cli {
 namespace {
@@ -28,16 +29,17 @@ void Print(const std::string& text) {
   }
 }
 
-// While it lives, SIGTERM or SIGINT drains the pipeline. A second one ends the process at once.
+// While it lives, SIGTERM or SIGINT stops the work. A second one ends the process at once.
+template <typename Work>
 class DrainOnSignal {
  public:
-  explicit DrainOnSignal(Pipeline& pipeline) {
-    target = &pipeline;
+  explicit DrainOnSignal(Work& work) {
+    target = &work;
     struct sigaction action = {};
     action.sa_handler = [](int /*signal*/) {
       ++handlers;
       signalled = true;
-      if (Pipeline* running = target.load()) running->Stop();
+      if (Work* running = target.load()) running->Stop();
       --handlers;
     };
     action.sa_flags = SA_RESETHAND;
@@ -47,14 +49,14 @@ class DrainOnSignal {
   DrainOnSignal& operator=(const DrainOnSignal&) = delete;
   ~DrainOnSignal() {
     target = nullptr;
-    while (handlers > 0) ::sched_yield();  // One on another thread may still use the pipeline.
+    while (handlers > 0) ::sched_yield();  // One on another thread may still use it.
   }
 
   [[nodiscard]] static bool drained() { return signalled; }
 
  private:
   static inline std::atomic<bool> signalled = false;
-  static inline std::atomic<Pipeline*> target = nullptr;
+  static inline std::atomic<Work*> target = nullptr;
   static inline std::atomic<int> handlers = 0;
 };
 
@@ -119,6 +121,18 @@ ExitStatus Check(const std::string& file, const std::vector<std::string>& sample
   return kDone;
 }
 
+ExitStatus Stage(const std::string& file, const std::vector<std::string>& command, bool quiet) {
+  StagedJob job(file);
+  const DrainOnSignal drain(job);
+  const Log log(LogFormat::kText);
+  const StageSummary summary = job.Run(command, [&](LogLevel level, std::string_view text) {
+    if (!quiet || level != LogLevel::kInfo) log.Write(level, text);
+  });
+  if (summary.error) log.End(*summary.error, "error: ");
+  if (!quiet) Tell(Render(summary));
+  return summary.error ? kFailed : kDone;
+}
+
 // Its arguments and statuses are those of meltano-map-transform.
 class MapCommand {
  public:
@@ -164,7 +178,8 @@ class MapCommand {
     };
     Summary summary = pipeline.Run(options);
     // Whoever reads the output must not take it for the whole stream.
-    if (!summary.error && DrainOnSignal::drained()) summary.error = "a signal stopped the run";
+    if (!summary.error && DrainOnSignal<Pipeline>::drained())
+      summary.error = "a signal stopped the run";
     if (summary.error) {
       log.End(*summary.error, "error: ");
       return kFailed;
@@ -249,6 +264,21 @@ ExitStatus Main(int argc, char** argv) {
   CLI::App* map = app.add_subcommand("map", MapCommand::kHelp);
   MapCommand mapper(*map);  // NOLINT(misc-const-correctness): parsing writes to it.
 
+  CLI::App* stage =
+      app.add_subcommand("stage", "Run a command on a copy of stored tables, and load its outputs");
+  stage->add_option("JOB", file, "The job's YAML or JSON file")->required()->type_name("");
+  stage->footer("The command and its arguments come last: tailrace stage JOB -- COMMAND...");
+  stage->add_flag("-q,--quiet", quiet, "Show only warnings and errors");
+
+  // The parser would take an argument such as [a,b] for a list.
+  std::vector<std::string> command;
+  if (argc > 1 && argv[1] == stage->get_name()) {
+    char** const end = argv + argc;
+    char** const dashes = std::find(argv, end, std::string_view("--"));
+    if (dashes != end) command.assign(dashes + 1, end);
+    argc = static_cast<int>(dashes - argv);
+  }
+
   std::string page = "options";
   app.add_subcommand("reference", "Print the reference page of all options or functions")
       ->add_option("PAGE", page)
@@ -259,6 +289,7 @@ ExitStatus Main(int argc, char** argv) {
   if (snapshot->count() > 0) options.snapshot = tables;
   if (run->parsed()) return Run(file, options, quiet);
   if (check->parsed()) return Check(file, options.inputs);
+  if (stage->parsed()) return Stage(file, command, quiet);
   if (map->parsed()) return mapper.Run();
   Print(page == "options" ? Pipeline::Reference() : Pipeline::FunctionReference());
   return kDone;

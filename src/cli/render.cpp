@@ -73,6 +73,22 @@ std::string Render(const Summary& summary) {
   return text + Remarks(summary);
 }
 
+std::string Render(const StageSummary& summary) {
+  std::string text = fmt::format(
+      "{} and {} in, {} and {} out, in {:.{}f} s\n", Counted(summary.tables_in.size(), "table"),
+      Counted(summary.files_in, "file"), Counted(summary.tables_out.size(), "table"),
+      Counted(summary.files_out, "file"), summary.seconds, summary.seconds < 1 ? 3 : 1);
+  const auto list = [&](std::string_view way, const std::vector<StageSummary::Table>& tables) {
+    for (const auto& [source, destination, rows] : tables) {
+      text += fmt::format("  {:<4} {} -> {}: {}\n", way, Printable(source), Printable(destination),
+                          Counted(rows, "row"));
+    }
+  };
+  list("in", summary.tables_in);
+  list("out", summary.tables_out);
+  return text;
+}
+
 std::string Warnings(const std::vector<std::string>& warnings) {
   std::string text;
   for (const std::string& warning : warnings) text += fmt::format("warning: {}\n", warning);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tailrace/report.h"
+#include "tailrace/stage.h"
 
 // Reports as text for a person.
 
@@ -16,6 +17,7 @@ namespace tailrace::cli {
 // The summary's first line, without its end.
 [[nodiscard]] std::string Headline(const Summary& summary);
 [[nodiscard]] std::string Render(const Summary& summary);
+[[nodiscard]] std::string Render(const StageSummary& summary);
 [[nodiscard]] std::string Render(const TableReport& table);
 [[nodiscard]] std::string Warnings(const std::vector<std::string>& warnings);
 // The lines about rules that matched nothing and members that were removed.

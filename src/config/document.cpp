@@ -50,6 +50,24 @@ std::string_view InvisibleCause(std::string_view text) {
              : "";
 }
 
+// JSON escapes a character beyond U+FFFF as two halves, which yaml-cpp refuses.
+std::string WithoutSurrogates(const std::string& text) {
+  static const RE2 kPair(R"((?i)\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2}))");
+  constexpr size_t kPairSize = 12;
+  std::string joined;
+  size_t copied = 0;
+  for (size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
+    uint32_t high = 0;
+    uint32_t low = 0;
+    const std::string_view pair = std::string_view(text).substr(at, kPairSize);
+    if (!RE2::FullMatch(pair, kPair, RE2::Hex(&high), RE2::Hex(&low))) continue;
+    joined.append(text, copied, at - copied);
+    joined += fmt::format("\\U{:08x}", 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff));
+    copied = at + kPairSize;
+  }
+  return joined.append(text, copied);
+}
+
 // yaml-cpp's own parser would misread some JSON, such as surrogate pairs.
 YAML::Node ToYaml(const json::Node& value) {
   if (value.is_null()) return YAML::Node(YAML::NodeType::Null);
@@ -135,6 +153,7 @@ Node Document::Load() {
   std::string text;
   try {
     text = ReadFile(path_);
+    if (path_.extension() == ".json") text = WithoutSurrogates(text);
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.size() > 1) {

@@ -7,9 +7,42 @@
 
 #include "base/fail.h"
 #include "base/names.h"
+#include "json/strings.h"
+#include "kernels/json.h"
+#include "model/number.h"
 
 namespace tailrace::config {
 namespace {
+
+// YAML can refer to a node from inside itself, or many times over.
+constexpr size_t kLargestJson = size_t{64} << 20;
+
+void AppendJson(const Node& node, size_t depth, std::string& json) {
+  if (depth > kernels::kUsualJsonDepth || json.size() > kLargestJson) {
+    Fail("it is too large, or nested too deeply");
+  }
+  if (node.is_null()) {
+    json += "null";
+  } else if (node.is_list()) {
+    json += '[';
+    for (const Node& item : node.Items()) {
+      if (json.back() != '[') json += ',';
+      AppendJson(item, depth + 1, json);
+    }
+    json += ']';
+  } else if (node.is_map() && !node.is_reference()) {
+    json += '{';
+    for (const auto& [key, value] : node.Entries()) {
+      json += (json.back() != '{' ? "," : "") + json::Quote(key.Text()) + ':';
+      AppendJson(value, depth + 1, json);
+    }
+    json += '}';
+  } else {
+    const std::string text = node.Text();
+    const bool is_word = text == "true" || text == "false" || IsJsonNumber(text);
+    json += node.is_bare() && is_word ? text : json::Quote(text);
+  }
+}
 
 Field PatternList(Patterns& target, Rule::Subject subject) {
   return Each("patterns", [&target, subject](const Node& item) {
@@ -17,17 +50,36 @@ Field PatternList(Patterns& target, Rule::Subject subject) {
   });
 }
 
+bool IsBlank(const Node& node) {
+  if (node.is_list()) return node.Items().empty();
+  if (node.is_map() && !node.is_reference()) return node.Entries().empty();
+  return node.is_null() || node.Text().empty();
+}
+
+bool ParseFlag(std::string_view text) {
+  const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](auto word) { return EqualIgnoringCase(text, word); });
+  };
+  if (is_one_of({"true", "yes", "on"})) return true;
+  if (!is_one_of({"false", "no", "off"})) Fail("expected true or false");
+  return false;
+}
+
 }  // namespace
 
 Field Flag(bool& target) {
-  return {"boolean", target ? "true" : "false", [&](const Node& node) {
-            const std::string text = node.Text();
-            const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
-              return std::ranges::any_of(words, [&](auto w) { return EqualIgnoringCase(text, w); });
-            };
-            target = is_one_of({"true", "yes", "on"});
-            if (!target && !is_one_of({"false", "no", "off"})) Fail("expected true or false");
-          }};
+  return {"boolean", target ? "true" : "false",
+          [&](const Node& node) { target = ParseFlag(node.Text()); }};
+}
+
+bool ParseFlagOrDigit(std::string_view text) {
+  return text == "1" || (text != "0" && ParseFlag(text));
+}
+
+Field FlagOrDigit(bool& target) {
+  Field field = Flag(target);
+  field.read = [&](const Node& node) { target = ParseFlagOrDigit(node.Text()); };
+  return field;
 }
 
 Field Text(std::string& target) {
@@ -62,12 +114,44 @@ Field ColumnNames(Patterns& target) {
   });
 }
 
+void DeclareLeniency(json::Leniency& leniency, Options& options) {
+  options.Optional("enable_single_quote_parsing", FlagOrDigit(leniency.single_quotes),
+                   "Accepts strings in single quotes.");
+  options.Optional("enable_unicode_parsing", FlagOrDigit(leniency.unicode_prefix),
+                   "Accepts Python 2's `u'text'` strings. Unicode itself is always accepted.");
+}
+
 Field Each(std::string form, std::function<void(const Node&)> read) {
   return {std::move(form), "", [read = std::move(read)](const Node& node) {
             const std::vector<Node> items = node.Items();
             if (items.empty()) Fail("the list is empty");
             for (const Node& item : items) item.Try([&] { read(item); });
           }};
+}
+
+Field UnlessBlank(Field field) {
+  field.read = [read = std::move(field.read)](const Node& node) {
+    if (!IsBlank(node)) read(node);
+  };
+  return field;
+}
+
+bool IsShortForm(const Node& node, std::initializer_list<std::string_view> own_keys) {
+  if (!node.is_map()) return false;
+  const auto entries = node.Entries();
+  return !entries.empty() && std::ranges::all_of(entries, [&](const auto& entry) {
+    const auto& [key, value] = entry;
+    const std::string name = key.Text();
+    return name != "tables" && name != "exclude_tables" &&
+           std::ranges::count(own_keys, name) == 0 && !value.is_list() &&
+           (!value.is_map() || value.is_reference());
+  });
+}
+
+std::string ToJson(const Node& node) {
+  std::string json;
+  AppendJson(node, 1, json);
+  return json;
 }
 
 std::string ReadPath(const Node& node) {

@@ -10,6 +10,7 @@
 
 #include "config/options.h"
 #include "config/pattern.h"
+#include "json/relaxed.h"
 
 // The kinds of value that options take. Each keeps a reference to its variable, whose present
 // value is the default.
@@ -17,6 +18,9 @@
 namespace tailrace::config {
 
 [[nodiscard]] Field Flag(bool& target);
+// Also 1 and 0, as in Skippr.
+[[nodiscard]] Field FlagOrDigit(bool& target);
+[[nodiscard]] bool ParseFlagOrDigit(std::string_view text);
 [[nodiscard]] Field Text(std::string& target);
 [[nodiscard]] Field NonEmptyText(std::string& target);
 [[nodiscard]] Field Texts(std::vector<std::string>& target);
@@ -25,9 +29,19 @@ namespace tailrace::config {
 [[nodiscard]] Field ColumnPatterns(Patterns& target);
 [[nodiscard]] Field ColumnNames(Patterns& target);
 
+// The two keys for relaxed JSON, which a source and a lake both take.
+void DeclareLeniency(json::Leniency& leniency, Options& options);
+
 // Calls `read` on each item of a list that is not empty, or on a lone value.
 [[nodiscard]] Field Each(std::string form, std::function<void(const Node&)> read);
 
+// As in Keboola's files, null and an empty text, list or map then mean that the key is not given.
+[[nodiscard]] Field UnlessBlank(Field field);
+
+// Whether a step's value is a map of data: of scalars, and with none of the step's keys.
+[[nodiscard]] bool IsShortForm(const Node& node, std::initializer_list<std::string_view> own_keys);
+// On one line. A scalar with no quotes is a number or a boolean if it is one in JSON.
+[[nodiscard]] std::string ToJson(const Node& node);
 [[nodiscard]] std::string ReadPath(const Node& node);
 [[nodiscard]] uint64_t ReadInteger(const Node& node, uint64_t least, uint64_t most);
 [[nodiscard]] Field IntegerField(uint64_t initial, uint64_t least, uint64_t most,

@@ -7,18 +7,26 @@
 
 namespace tailrace {
 
+namespace table {
+struct Address;
+class Database;
+}  // namespace table
+
 extern const SourceKind kFileSource, kKafkaSource, kPostgresSource, kHttpSource;
-extern const SinkKind kFileSink, kKafkaSink, kKinesisSink;
+extern const SinkKind kFileSink, kKafkaSink, kKinesisSink, kLakeSink, kTableSink;
 
 // The first of each is the default.
 inline constexpr std::array kSourceKinds = {&kFileSource, &kKafkaSource, &kPostgresSource,
                                             &kHttpSource};
-inline constexpr std::array kSinkKinds = {&kFileSink, &kKafkaSink, &kKinesisSink};
+inline constexpr std::array kSinkKinds = {&kFileSink, &kKafkaSink, &kKinesisSink, &kLakeSink,
+                                          &kTableSink};
 
-// A connector with a client library is a module, which defines one or both of these. It is loaded
+// A connector with a client library is a module, which defines some of these. It is loaded
 // only for a pipeline that names it: those libraries bring thirty more, and would double the time
 // that every run takes to start. The caller owns the result.
 extern "C" SourceType* TailraceMakeSource();
 extern "C" SinkType* TailraceMakeSink();
+extern "C" table::Database* TailraceConnect(const table::Address& address, bool only_reads,
+                                            const Runtime& runtime);
 
 }  // namespace tailrace

@@ -2,7 +2,10 @@ library_sources += files('modules.cpp')
 subdir('http')
 subdir('kafka')
 subdir('kinesis')
+subdir('lake')
 subdir('postgres')
+subdir('sqlite')
+subdir('table')
 
 module_folder = get_option('libdir') / 'tailrace'
 modules = {}
@@ -10,6 +13,7 @@ foreach name, parts : {
   'kafka': [kafka_sources, rdkafka],
   'kinesis': [kinesis_sources, curl],
   'postgres': [postgres_sources, libpq],
+  'sqlite': [sqlite_sources, sqlite],
 }
   modules += {
     name: shared_module(
@@ -23,4 +27,18 @@ foreach name, parts : {
     ),
   }
 endforeach
+
+# Without Arrow, a lake can still be written as JSON Lines.
+parquet_module = []
+if parquet.found()
+  parquet_module = shared_module(
+    'tailrace-parquet',
+    parquet_sources,
+    name_prefix: '',
+    include_directories: [source_include, root_include],
+    dependencies: [parquet, libraries],
+    install: true,
+    install_dir: module_folder,
+  )
+endif
 module_build_folder = meson.current_build_dir()

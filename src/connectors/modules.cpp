@@ -1,22 +1,30 @@
+#include "connectors/modules.h"
+
 #include <dlfcn.h>
 
 #include "base/fail.h"
 #include "connectors/connectors.h"
+#include "table/database.h"
 
 namespace tailrace {
 namespace {
 
-// The program's run path says where modules are. One stays loaded for good.
-template <typename Type>
-std::unique_ptr<Type> Make(std::string_view module, const char* factory) {
-  void* handle = ::dlopen(fmt::format("tailrace-{}.so", module).c_str(), RTLD_NOW);
-  void* address = handle == nullptr ? nullptr : ::dlsym(handle, factory);
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the text for each thread.
-  if (address == nullptr) Fail("cannot load the {} connector: {}", module, ::dlerror());
-  return std::unique_ptr<Type>(reinterpret_cast<Type* (*)()>(address)());
+template <typename Type, typename... Arguments>
+std::unique_ptr<Type> Make(std::string_view module, const char* factory, Arguments... arguments) {
+  const auto make = reinterpret_cast<Type* (*)(Arguments...)>(LoadSymbol(module, factory));
+  return std::unique_ptr<Type>(make(arguments...));
 }
 
 }  // namespace
+
+// The program's run path says where modules are.
+void* LoadSymbol(std::string_view module, const char* name) {
+  void* handle = ::dlopen(fmt::format("tailrace-{}.so", module).c_str(), RTLD_NOW);
+  void* address = handle == nullptr ? nullptr : ::dlsym(handle, name);
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc keeps the text for each thread.
+  if (address == nullptr) Fail("cannot load the {} connector: {}", module, ::dlerror());
+  return address;
+}
 
 const SourceKind kKafkaSource = {
     "kafka", "Reads Kafka topics as a member of a consumer group. See [Kafka](kafka.md).",
@@ -36,5 +44,11 @@ const SinkKind kKinesisSink = {
     "kinesis",
     "Writes to AWS Kinesis Data Streams or Yandex Data Streams. See [Kinesis](kinesis.md).",
     [] { return Make<SinkType>("kinesis", "TailraceMakeSink"); }};
+
+std::unique_ptr<table::Database> table::Connect(const Address& address, bool only_reads,
+                                                const Runtime& runtime) {
+  return Make<Database, const Address&, bool, const Runtime&>(
+      address.dsn.empty() ? "sqlite" : "postgres", "TailraceConnect", address, only_reads, runtime);
+}
 
 }  // namespace tailrace

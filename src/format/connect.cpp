@@ -77,14 +77,38 @@ Type ArrayOf(const Field& items) {
 
 std::string_view PlainType(Type type) {
   const Kind kind = type.kind;
-  if (kind == Kind::kNumber) return type.variety == Variety::kInt64 ? R"("int64")" : R"("double")";
+  if (kind == Kind::kNumber) {
+    if (type.variety == Variety::kInt16) return R"("int16")";
+    if (type.variety == Variety::kInt32) return R"("int32")";
+    return type.variety == Variety::kInt64 ? R"("int64")" : R"("double")";
+  }
+  if (kind == Kind::kFloat) return R"("float")";
+  if (kind == Kind::kDouble) return R"("double")";
   if (kind == Kind::kBoolean) return R"("boolean")";
-  return kind == Kind::kBytes ? R"("bytes")" : R"("string")";
+  return kind == Kind::kBytes || kind == Kind::kDecimal ? R"("bytes")" : R"("string")";
+}
+
+// The members that say what such a value means, each after a comma. A decimal is a JSON number,
+// which Connect reads as well as its base64.
+std::string LogicalName(Type type) {
+  if (type.kind == Kind::kDecimal) {
+    return fmt::format(R"(,"name":"{}","version":1,"parameters":{{"scale":"{}"}})", kDecimal,
+                       type.scale);
+  }
+  if (type.kind == Kind::kTimestamp) {
+    return R"(,"name":"io.debezium.time.ZonedTimestamp","version":1)";
+  }
+  return type.kind == Kind::kJson ? R"(,"name":"io.debezium.data.Json","version":1)" : "";
+}
+
+bool IsNumeric(Kind kind) {
+  return kind == Kind::kNumber || (kind >= Kind::kDecimal && kind <= Kind::kDouble);
 }
 
 std::string PlainFiller(const Output& column) {
   if (column.is_uuid) return json::Quote(kNilUuid);
-  if (column.type.kind == Kind::kNumber) return "0";
+  if (IsNumeric(column.type.kind)) return "0";
+  if (column.type.kind == Kind::kTimestamp) return R"("1970-01-01T00:00:00Z")";
   return column.type.kind == Kind::kBoolean ? "false" : R"("")";
 }
 
@@ -248,7 +272,7 @@ void WriteColumn(Encoding& out, const json::Object& field, const Output& column)
   };
   const auto write = [&](const json::Node& member) {
     if (member.name == "type" && column.retyped) {
-      out.Literal(PlainType(column.type));
+      out.Literal(std::string(PlainType(column.type)) + LogicalName(column.type));
     } else if (member.name == "optional" && column.nullable) {
       out.Literal("true");
     } else if (member.name == "field" && column.formula) {
@@ -266,8 +290,8 @@ void WriteColumn(Encoding& out, const json::Object& field, const Output& column)
 
 bool IsWrittenAsText(const Output& column) {
   const Kind kind = column.type.kind;
-  return !column.formula->copy_of && kind != Kind::kNumber && kind != Kind::kBoolean &&
-         kind != Kind::kBytes;
+  if (!column.formula || column.formula->copy_of) return column.retyped && kind == Kind::kJson;
+  return !IsNumeric(kind) && kind != Kind::kBoolean && kind != Kind::kBytes;
 }
 
 void WriteColumn(Encoding& out, const std::vector<Field>& fields, ColumnIndex column) {
@@ -278,10 +302,8 @@ void WriteColumn(Encoding& out, const std::vector<Field>& fields, ColumnIndex co
     WriteColumn(out, field->schema, output);
     return;
   }
-  const bool is_json = output.type.kind == Kind::kJson;
-  out.Literal(fmt::format(R"({{"type":{},"optional":true,{}"field":{}}})", PlainType(output.type),
-                          is_json ? R"("name":"io.debezium.data.Json","version":1,)" : "",
-                          json::Quote(output.name)));
+  out.Literal(fmt::format(R"({{"type":{},"optional":true{},"field":{}}})", PlainType(output.type),
+                          LogicalName(output.type), json::Quote(output.name)));
 }
 
 void AppendColumns(Encoding& out, const std::vector<Field>& fields, bool any) {

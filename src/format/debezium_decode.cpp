@@ -24,6 +24,7 @@ json::Object DescribeSource(const json::Node& node, Layout& layout) {
   layout.provenance.time_type = {Type::Kind::kTimestamp, 3};
   layout.provenance.transaction = source["txId"];
   layout.provenance.lsn = source["lsn"];
+  layout.provenance.position = {source["file"], source["pos"]};
   kSource.MarkHoles(source, exemplar);
   for (const json::Node& member : source.members()) {
     if (IsStatementText(member)) {

@@ -23,18 +23,38 @@ std::span<const Decoded> Decoder::NextLine() {
         "raise the limit",
         largest_message_);
   }
+  pieces_.clear();
   if (*kernels::SkipBlanks(line.data()) == '\n') {
     if (feed_.only_messages) Fail("the line is blank");
     return {};
   }
   if (feed_.to_record) line = feed_.to_record(line, *arena_);
-  if (feed_.format->row_lists != nullptr) return row_lists_.Decode(line);
-  only_ = feed_.announcements != nullptr ? DecodeAnnounced(line) : DecodeRow(line);
+  if (feed_.format->row_lists != nullptr) return DecodeRows(line);
+  const bool may_split = feed_.format == &kJsonFormat && !feed_.has_records();
+  const std::optional<Decoded> message =
+      feed_.announcements != nullptr ? DecodeAnnounced(line) : DecodeRow(line, false, may_split);
+  if (!message) return {};
+  only_ = *message;
   return {&only_, 1};
 }
 
+std::span<const Decoded> Decoder::DecodeRows(std::string_view line) {
+  try {
+    return row_lists_.Decode(line);
+  } catch (const Error&) {
+    if (!feed_.leniency.any()) throw;
+    return row_lists_.Decode(json::Requote(line, feed_.leniency, *arena_));
+  }
+}
+
+Decoded Decoder::DecodePiece(std::string_view piece) {
+  const std::span<char> line = arena_->Allocate(piece.size() + 1);
+  *std::ranges::copy(piece, line.begin()).out = '\n';
+  return DecodeRow({line.data(), line.size()}, /*is_mended=*/true, /*may_split=*/false).value();
+}
+
 Decoded Decoder::DecodeAnnounced(std::string_view line) {
-  const Decoded message = DecodeRow(line);
+  const Decoded message = DecodeRow(line, false, false).value();
   const Layout& found = layout(message.layout);
   if (found.schema.announces && feed_.announcements->Note(found.schema)) {
     trie_ = kernels::ShapeTrie(feed_.nesting);
@@ -43,19 +63,22 @@ Decoded Decoder::DecodeAnnounced(std::string_view line) {
   return message;
 }
 
-Decoded Decoder::DecodeRow(std::string_view line) {
+std::optional<Decoded> Decoder::DecodeRow(std::string_view line, bool is_mended, bool may_split) {
   kernels::Token* tokens = store_.NextTokens();
-  const uint32_t known = in_place_ ? kNoShape : trie_.Match(line.data(), 0, tokens);
+  const uint32_t known = in_place_ && !is_mended ? kNoShape : trie_.Match(line.data(), 0, tokens);
   if (known != kNoShape) return store_.Keep(line.data(), known);
   if (const auto match =
           loose_rows_.Find(line.data(), 0, store_.all_tokens(), store_.used_tokens())) {
     return store_.Keep(line.data(), match->layout, match->token_count);
   }
 
-  if (feed_.format->mend != nullptr) {
-    const std::string_view mended = feed_.format->mend(line, *arena_);
-    if (mended.data() != line.data()) return DecodeRow(mended);
+  std::string_view mended = line;
+  if (feed_.leniency.any() && !is_mended) mended = json::Requote(line, feed_.leniency, *arena_);
+  if (mended.data() == line.data() && feed_.format->mend != nullptr) {
+    mended = feed_.format->mend(line, *arena_);
   }
+  if (mended.data() != line.data()) return DecodeRow(mended, /*is_mended=*/true, may_split);
+  if (may_split && json::SplitDocuments(line, pieces_)) return std::nullopt;
   const Decoded message = Learn(line, trie_, {});
   const Layout& layout = store_.layout(message.layout);
   if (prediction_ == Prediction::kShapesAndLooseRows && store_.size() > kShapesBeforeLooseRows &&

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -43,7 +44,8 @@ class Decoder {
 
   [[nodiscard]] bool done() const { return offset_ == text_.size(); }
 
-  // Moves past one line, and returns a message for each of its rows, or none if it is blank.
+  // Moves past one line, and returns a message for each of its rows, or none if it is blank
+  // or has pieces.
   // Throws, having moved past it, if it is invalid.
   std::span<const Decoded> Next() {
     if (in_place_) [[likely]] {
@@ -60,6 +62,11 @@ class Decoder {
     }
     return NextLine();
   }
+
+  // After a line with no message: the rows that it holds instead, in an array or run together.
+  [[nodiscard]] std::span<const std::string_view> pieces() const { return pieces_; }
+  // Throws if it is invalid.
+  [[nodiscard]] Decoded DecodePiece(std::string_view piece);
 
   // The same message with its documents opened. Throws if one is invalid.
   [[nodiscard]] Decoded Unfold(const Decoded& message);
@@ -78,7 +85,9 @@ class Decoder {
  private:
   std::span<const Decoded> NextLine();
   Decoded DecodeAnnounced(std::string_view line);
-  Decoded DecodeRow(std::string_view line);
+  std::span<const Decoded> DecodeRows(std::string_view line);
+  // Nothing, if it has pieces. A line that was mended is not the one that Next has tried.
+  std::optional<Decoded> DecodeRow(std::string_view line, bool is_mended, bool may_split);
   Decoded Learn(std::string_view line, kernels::ShapeTrie& trie, const Reading& reading);
 
   const Feed& feed_;
@@ -95,6 +104,7 @@ class Decoder {
   uint32_t offset_ = 0;
   Arena* arena_ = nullptr;
   Decoded only_{};
+  std::vector<std::string_view> pieces_;
 };
 
 }  // namespace tailrace

@@ -11,6 +11,7 @@
 #include "format/format.h"
 #include "format/layout.h"
 #include "format/table_hints.h"
+#include "json/relaxed.h"
 
 namespace tailrace {
 
@@ -25,6 +26,7 @@ struct Feed {
   std::function<std::string_view(std::string_view line, Arena& arena)> to_record;
   std::string table;  // For messages that do not name theirs.
   TableCatalog tables;
+  json::Leniency leniency;
   size_t nesting = kernels::kUsualJsonDepth;
   bool only_messages = false;              // A blank line, or a null, is an error.
   Announcements* announcements = nullptr;  // Set if messages of their own describe its tables.

@@ -119,7 +119,7 @@ void Encoding::AddCell(Code code, ColumnIndex column, Image image) {
     value.type = output.type;
     value.style = &target_.style;
   }
-  if (typed && output.formula && connect::IsWrittenAsText(output)) {
+  if (typed && connect::IsWrittenAsText(output)) {
     value.type = {Kind::kText};
     value.style = &target_.style;
   } else if (typed && IsComputedInteger(output)) {
@@ -196,6 +196,7 @@ bool Encoding::MayKnow(ColumnIndex column) const {
 bool Encoding::HasInNewRow(ColumnIndex column) const {
   if (column >= layout_.slots.size()) return false;
   if (layout_.slots[column].after != 0) return true;
+  if (layout_.loose_row != 0 && converts()) return layout_.schema.columns[column].present;
   if (layout_.operation != Operation::kUpdate) return false;
   if (!layout_.schema.columns[column].present)
     return rendering_ == Rendering::kInsert && InKey(column);
@@ -239,9 +240,30 @@ Encoding::Columns Encoding::ColumnsOf(Image image) const {
     if (!is_in_place(column)) add(column);
   }
   if (columns.empty() && image == Image::kNew && target_.unsent == Format::Unsent::kOmitted) {
-    Fail("the row has no columns, so the sink's format cannot hold it");
+    FailWithoutColumns();
   }
   return columns;
+}
+
+void Encoding::FailWithoutColumns() {
+  Fail("the row has no columns, so the sink's format cannot hold it");
+}
+
+Encoding::Columns Encoding::OldColumnsOrFiller() const {
+  Columns columns = ColumnsOf(Image::kOld);
+  const bool is_own = rendering_ == Rendering::kSame || layout_.operation == Operation::kDelete;
+  if (!columns.empty() || !is_own) return columns;
+  for (ColumnIndex column = 0; column < layout_.slots.size(); ++column) {
+    if (layout_.slots[column].before != 0 && !projection_.columns[column].dropped) {
+      columns.push_back(column);
+    }
+  }
+  return columns;
+}
+
+Encoding::Columns Encoding::DeletedColumns() const {
+  const Columns columns = OldColumnsOrFiller();
+  return columns.empty() ? Identity() : columns;
 }
 
 Encoding::Columns Encoding::Identity() const {

@@ -186,6 +186,11 @@ class Encoding : public ProgramBuilder {
   [[nodiscard]] Columns ColumnsOf(Image image) const;
   // Those of the old row. Throws if there are none, so that a consumer could not find the row.
   [[nodiscard]] Columns Identity() const;
+  // Where nothing tells the key from the filler, the reader's own key must.
+  [[nodiscard]] Columns OldColumnsOrFiller() const;
+  // The same, but throws as Identity does.
+  [[nodiscard]] Columns DeletedColumns() const;
+  [[noreturn]] static void FailWithoutColumns();
   // Whether the event is an update whose old row has every column.
   [[nodiscard]] bool ShowsWholeOldRow() const;
   // Whether the message may give the column's new value.

@@ -34,7 +34,9 @@ ImageReader::ImageReader(const Layout& layout, const Projection& projection,
   const bool has_before = std::ranges::any_of(layout.slots, &Layout::Slots::before);
   for (ColumnIndex index = 0; index < projection.columns.size(); ++index) {
     const Projection::Output& column = projection.columns[index];
-    if (column.source_cell == Projection::Output::kNotLoaded) continue;
+    if (column.source_cell < projection.inherited_cells || column.source_cell >= projection.cells) {
+      continue;
+    }
     if (index >= layout.slots.size()) {
       sources_.push_back({.cell = column.source_cell,
                           .old_lack_is_null = old_is_null,
@@ -158,7 +160,7 @@ void ImageReader::Read(const char* input, const kernels::Token* tokens, const Ba
   if (layout_.loose_row != 0) {
     layout_.ForEachMember(tokens, [&](const LooseMember& member) {
       const uint32_t cell = projection_.columns[member.column].source_cell;
-      if (cell != Projection::Output::kNotLoaded) Load(member.value, input, batch.at(cell, row));
+      if (cell < projection_.cells) Load(member.value, input, batch.at(cell, row));
     });
   } else if (layout_.unfolded) {
     for (const Source& source : sources_) {

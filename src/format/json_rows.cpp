@@ -41,23 +41,11 @@ void Edit(Encoding& out) {
   }
 }
 
-// Where nothing tells the key from the filler, the reader's own key must.
-Encoding::Columns DeletedColumns(const Encoding& out) {
-  Encoding::Columns columns = out.ColumnsOf(Image::kOld);
-  if (!columns.empty() || out.layout().operation != Operation::kDelete) return out.Identity();
-  for (ColumnIndex column = 0; column < out.layout().slots.size(); ++column) {
-    if (out.layout().slots[column].before != 0 && !out.projection().columns[column].dropped) {
-      columns.push_back(column);
-    }
-  }
-  return columns.empty() ? out.Identity() : columns;
-}
-
 void Build(Encoding& out) {
   const Image image = out.subject();
   Encoding::Columns columns;
   if (out.operation() != Operation::kTruncate) {
-    columns = image == Image::kOld ? DeletedColumns(out) : out.ColumnsOf(image);
+    columns = image == Image::kOld ? out.DeletedColumns() : out.ColumnsOf(image);
   }
   const Format* source = out.layout().format;
   if (source == &kJsonFormat || source == &kCsvFormat) {

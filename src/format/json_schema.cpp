@@ -18,11 +18,16 @@ std::string OfType(const Output& column) {
   std::string_view name = "string";
   if (column.type.kind == Kind::kUnknown || column.type.kind == Kind::kJson) return "{}";
   if (column.type.kind == Kind::kBoolean) name = "boolean";
+  if (column.type.kind >= Kind::kDecimal && column.type.kind <= Kind::kDouble) name = "number";
   if (column.type.kind == Kind::kNumber) {
-    name = column.type.variety == Type::Variety::kInt64 ? "integer" : "number";
+    const Type::Variety variety = column.type.variety;
+    const bool is_integer = variety >= Type::Variety::kInt16 && variety <= Type::Variety::kUint64;
+    name = is_integer ? "integer" : "number";
   }
-  return fmt::format(R"({{"type":["{}","null"]{}}})", name,
-                     column.is_uuid ? R"(,"format":"uuid")" : "");
+  std::string_view format = column.is_uuid ? R"(,"format":"uuid")" : "";
+  if (column.type.kind == Kind::kDate) format = R"(,"format":"date")";
+  if (column.type.kind == Kind::kTimestamp) format = R"(,"format":"date-time")";
+  return fmt::format(R"({{"type":["{}","null"]{}}})", name, format);
 }
 
 Output::Shape ShapeOf(const json::Node& schema) {
@@ -73,13 +78,6 @@ std::string Rewritten(const json::Node& schema, const Output& value) {
     text += (text.empty() ? "" : ",") + json::Quote(keyword.name) + ':' + part;
   }
   return '{' + text + '}';
-}
-
-std::string OfColumn(const Output& column) {
-  if (column.json_schema.empty()) return OfType(column);
-  if (!column.masked && column.member_edits.empty()) return column.json_schema;
-  const Buffer text(column.json_schema + '\n');
-  return Rewritten({text.view().substr(0, column.json_schema.size())}, column);
 }
 
 void AppendProperties(Encoding& out, const json::Object& properties, bool any) {
@@ -133,6 +131,13 @@ void CopyDefinitions(Encoding& out, const json::Object& keywords) {
 }
 
 }  // namespace
+
+std::string OfColumn(const Output& column) {
+  if (column.json_schema.empty()) return OfType(column);
+  if (!column.masked && column.member_edits.empty()) return column.json_schema;
+  const Buffer text(column.json_schema + '\n');
+  return Rewritten({text.view().substr(0, column.json_schema.size())}, column);
+}
 
 void Edit(Encoding& out, const json::Node& schema) {
   const json::Object keywords(schema);

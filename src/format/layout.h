@@ -102,6 +102,7 @@ struct Provenance {
   Type time_type;
   json::Node transaction;
   json::Node lsn;
+  std::vector<json::Node> position;  // The parts of one that is no LSN.
   bool snapshot = false;
   bool transaction_goes_on = false;  // A later line ends it.
 

@@ -104,6 +104,7 @@ Change Describe(Layout& layout) {
   layout.provenance.time = message["ts"];
   layout.provenance.time_type = {Type::Kind::kTimestamp, 0};
   layout.provenance.transaction = message["xid"];
+  layout.provenance.position = {message["position"]};
   layout.provenance.snapshot = type == "bootstrap-insert";
   layout.provenance.transaction_goes_on = message["xid"].exists() && !commits;
   if (change.operation == Operation::kStatement) return DescribeStatement(message, layout);

@@ -23,6 +23,11 @@ void ProgramBuilder::Add(Program::Value value) {
   program_.values.push_back(value);
 }
 
+void ProgramBuilder::AddRow(std::shared_ptr<const RowPacking> packing) {
+  Add({.code = Program::Value::Code::kRow, .packing = packing.get()});
+  program_.packing = std::move(packing);
+}
+
 uint32_t ProgramBuilder::AddOpenSpan() {
   literal_sizes_.push_back(0);
   return static_cast<uint32_t>(literal_sizes_.size() - 1);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,6 +14,8 @@
 #include "model/value_style.h"
 
 namespace tailrace {
+
+struct RowPacking;
 
 // How to write one event from any message of one layout: its spans, with the constant ones in
 // place, and how to find each of the others.
@@ -42,6 +45,7 @@ struct Program {
       kByKind,         // One of the choices from `slot` on, by the kind of a cell's JSON.
       kComputed,       // From the value at `slot`.
       kLooseRow,
+      kRow,  // All of the event, for a sink of rows.
       kNow,
       kShard,
       kSubtable,
@@ -60,6 +64,7 @@ struct Program {
     const ValueStyle* style = nullptr;  // If a cell is to be written in another.
     Compute compute = nullptr;
     const Buffer* choices = nullptr;
+    const RowPacking* packing = nullptr;
   };
 
   // Spans that only some messages have. In a list, the first starts with a comma.
@@ -88,6 +93,7 @@ struct Program {
   std::vector<Buffer> choices;
   std::vector<Item> items;
   std::vector<Quote> quotes;
+  std::shared_ptr<const RowPacking> packing;
   // The spans at which each list's row starts and ends. Events that differ only there can be
   // joined.
   std::vector<uint32_t> seams;
@@ -106,6 +112,7 @@ class ProgramBuilder {
   void Copy(const char* begin, const char* end);
   void Copy(const json::Node& value) { Copy(value.begin(), value.end()); }
   void Add(Program::Value value);
+  void AddRow(std::shared_ptr<const RowPacking> packing);
 
   // Copies an object or array without the children that `keep` rejects, and has `write` give the
   // value of each of the others. `append` may add members, and is told whether any precede.

@@ -21,16 +21,6 @@ std::string_view NumberText(uint64_t number, Arena& arena) {
   return arena.Copy({digits.data(), digits.size()});
 }
 
-// A time that cannot be read is no reason to stop a row.
-uint64_t MicrosOf(const Cell& time, Type type, Arena& arena) {
-  constexpr int64_t kLatest = std::numeric_limits<int64_t>::max() / 1000;
-  try {
-    return *time.data == 'n' ? 0 : std::clamp<int64_t>(ValueMicros(time, type, arena), 0, kLatest);
-  } catch (const Error&) {
-    return 0;
-  }
-}
-
 template <uint64_t kPerSecond>
 std::string_view TimeCount(const Cell& time, Type type, Arena& arena) {
   return NumberText(MicrosOf(time, type, arena) * 1000 / (1'000'000'000 / kPerSecond), arena);
@@ -107,6 +97,16 @@ void Member(Encoding& out, std::string_view name, const json::Node& node,
 const Provenance& Of(const Encoding& out) { return out.layout().provenance; }
 
 }  // namespace
+
+// A time that cannot be read is no reason to stop a row.
+uint64_t MicrosOf(const Cell& time, Type type, Arena& arena) {
+  constexpr int64_t kLatest = std::numeric_limits<int64_t>::max() / 1000;
+  try {
+    return *time.data == 'n' ? 0 : std::clamp<int64_t>(ValueMicros(time, type, arena), 0, kLatest);
+  } catch (const Error&) {
+    return 0;
+  }
+}
 
 void Seconds(Encoding& out) { Compute(out, Of(out).time, TimeCount<1>); }
 void Millis(Encoding& out) { Compute(out, Of(out).time, TimeCount<1'000>); }

@@ -6,6 +6,9 @@
 
 namespace tailrace::provenance {
 
+// Since 1970, or 0 if it cannot be read.
+[[nodiscard]] uint64_t MicrosOf(const Cell& time, Type type, Arena& arena);
+
 // These write 0 where the message has none.
 void Seconds(Encoding& out);
 void Millis(Encoding& out);

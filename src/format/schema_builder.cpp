@@ -65,6 +65,9 @@ void SchemaBuilder::AddTypes(const NameMap<Type>& types) {
     if (const auto declared = types.find(column.name); declared != types.end()) {
       column.type = Reconcile(column.type, declared->second);
     }
+    if (column.type.kind < Kind::kJson || !column.members.empty()) continue;
+    const auto elements = types.find(column.name + std::string(Column::kElements));
+    if (elements != types.end()) column.members.push_back({elements->first, elements->second});
   }
 }
 

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/fail.h"
 #include "base/names.h"
+#include "format/rows.h"
 #include "kernels/copy.h"
 #include "model/number.h"
 #include "model/value.h"
@@ -28,22 +29,7 @@ const Cell& CellOf(const Value& value, const Writer::Subject& subject) {
 }
 
 [[noreturn]] void FailUnsent(const Value& value, const Writer::Subject& subject) {
-  const std::string column = Quoted(subject.projection->columns[value.column].name);
-  if (value.code == Code::kKeyCell) {
-    Fail("column {} is part of the key, but the message does not hold its value", column);
-  }
-  if (value.code == Code::kRequiredCell || value.code == Code::kDerivedCell) {
-    Fail(
-        "column {} is an unchanged TOAST value that no old row holds, and the sink's format cannot "
-        "leave it out.\n  Set REPLICA IDENTITY FULL on the table and old_rows: full for it in "
-        "source.tables, or drop the column.",
-        column);
-  }
-  Fail(
-      "the row moves, so it must be inserted whole, but column {} is an unchanged TOAST value "
-      "that no old row holds.\n  Set REPLICA IDENTITY FULL on the table and old_rows: full for it "
-      "in source.tables, or drop the column.",
-      column);
+  tailrace::FailUnsent(value.code, subject.projection->columns[value.column].name);
 }
 
 Program::JsonKind KindOf(const Cell& cell) {
@@ -89,6 +75,25 @@ void Clear(std::span<std::string_view> spans) {
 }
 
 }  // namespace
+
+void FailUnsent(Code code, std::string_view name) {
+  const std::string column = Quoted(name);
+  if (code == Code::kKeyCell) {
+    Fail("column {} is part of the key, but the message does not hold its value", column);
+  }
+  if (code == Code::kRequiredCell || code == Code::kDerivedCell) {
+    Fail(
+        "column {} is an unchanged TOAST value that no old row holds, and the sink's format cannot "
+        "leave it out.\n  Set REPLICA IDENTITY FULL on the table and old_rows: full for it in "
+        "source.tables, or drop the column.",
+        column);
+  }
+  Fail(
+      "the row moves, so it must be inserted whole, but column {} is an unchanged TOAST value "
+      "that no old row holds.\n  Set REPLICA IDENTITY FULL on the table and old_rows: full for it "
+      "in source.tables, or drop the column.",
+      column);
+}
 
 inline std::string_view Writer::Find(const Value& value, const Subject& subject,
                                      const Route& route) {
@@ -170,6 +175,7 @@ std::string_view Writer::Restyled(const Value& value, const Cell& cell, const Su
 
 std::string_view Writer::FindUnusual(const Value& value, const Subject& subject,
                                      const Route& route) {
+  if (value.code == Code::kRow) return PackRow(*value.packing, subject, arena_);
   if (value.code == Code::kByKind) return ChoiceFor(value, subject);
   if (value.code == Code::kNow) return Now();
   if (value.code == Code::kLooseRow) return LooseRow(value.choices, subject);

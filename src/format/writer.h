@@ -14,6 +14,9 @@
 
 namespace tailrace {
 
+// Says why the column's value is needed, by what was to be written of it.
+[[noreturn]] void FailUnsent(Program::Value::Code code, std::string_view name);
+
 // Runs programs for every format. It lists the spans of a chunk's output, and one kernel call
 // then copies them.
 class Writer {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -9,12 +10,21 @@
 
 namespace tailrace {
 
-// What only expressions need to know of a row.
+// What a step has found inside a row, or in one of the records that it makes of the row.
+struct Finding {
+  std::string_view names;  // See revealed.h.
+  const Cell* values = nullptr;
+  std::string_view record;
+};
+
+// What only steps that compute need to know of a row.
 struct RowExtras {
   uint32_t line = 0;          // In the chunk.
   bool is_null = false;       // A step has made a tombstone of it.
   uint64_t random = 0;        // The state of its generator.
   std::string_view revealed;  // See revealed.h.
+  std::span<const Finding> found;
+  std::optional<int64_t> commit_micros;
 };
 
 // The row images of one chunk that share a plan, by column. Old and new images are rows alike: an

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <limits>
 #include <memory>
+#include <string>
 
 #include "base/bytes.h"
 #include "base/fail.h"
@@ -24,15 +25,22 @@ struct Scientific {
   std::string_view digits;
 
   explicit Scientific(std::string_view numeral) {
-    const size_t e = numeral.find_first_of("eE");
-    const std::string_view mantissa = numeral.substr(0, e);
-    const size_t first = mantissa.find_first_of("123456789");
+    size_t first = std::string_view::npos;
+    size_t last = 0;
+    size_t point = std::string_view::npos;
+    size_t e = 0;
+    for (; e < numeral.size() && (numeral[e] | 0x20) != 'e'; ++e) {
+      if (numeral[e] == '.') point = e;
+      if (numeral[e] < '1' || numeral[e] > '9') continue;
+      first = std::min(first, e);
+      last = e;
+    }
     if (first == std::string_view::npos) return;
     sign = numeral.front() == '-' ? -1 : 1;
-    digits = mantissa.substr(first, mantissa.find_last_of("123456789") + 1 - first);
-    const size_t point = std::min(mantissa.find('.'), mantissa.size());
+    digits = numeral.substr(first, last + 1 - first);
+    point = std::min(point, e);
     magnitude = static_cast<int64_t>(point - first) + (first > point ? 1 : 0);
-    if (e != std::string_view::npos) magnitude += Exponent(numeral.substr(e + 1));
+    if (e != numeral.size()) magnitude += Exponent(numeral.substr(e + 1));
   }
 
   static int64_t Exponent(std::string_view text) {
@@ -111,7 +119,7 @@ void StoreMagnitude(std::string_view digits, std::span<uint8_t> bytes) {
 
 bool IsNumeral(std::string_view text) {
   const auto skip = [&](std::string_view one_of) {
-    const bool found = !text.empty() && one_of.find(text.front()) != std::string_view::npos;
+    const bool found = !text.empty() && std::ranges::count(one_of, text.front()) > 0;
     text.remove_prefix(found ? 1 : 0);
     return found;
   };
@@ -131,6 +139,54 @@ bool IsJsonNumber(std::string_view text) {
   const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
   const bool leading_zero = digits.size() > 1 && digits[0] == '0' && IsDigit(digits[1]);
   return IsNumeral(text) && text.front() != '+' && !leading_zero;
+}
+
+std::string_view AsJsonNumber(std::string_view numeral, Arena& arena) {
+  if (IsJsonNumber(numeral)) return numeral;
+  std::string json = numeral.starts_with('-') ? "-" : "";
+  numeral.remove_prefix(std::min(numeral.find_first_not_of("+-0"), numeral.size()));
+  if (numeral.empty() || !IsDigit(numeral.front())) json += '0';
+  const size_t point = numeral.find('.');
+  if (point != std::string_view::npos && numeral.find_first_of("0123456789", point) != point + 1) {
+    json += numeral.substr(0, point);
+    numeral.remove_prefix(point + 1);
+  }
+  return arena.Copy(json.append(numeral));
+}
+
+std::optional<std::string_view> FixedPoint(std::string_view numeral, int32_t places,
+                                           size_t precision, Arena& arena) {
+  const Scientific number(numeral);
+  const int64_t kept = number.sign == 0 ? 0 : number.magnitude + places;
+  if (kept > static_cast<int64_t>(precision)) return std::nullopt;
+
+  // The unscaled digits, after zeros that leave room for a carry, a point and a sign.
+  const size_t size = std::max<int64_t>(kept, places) + 3;
+  char* first = arena.Allocate(size + 1).data();
+  char* const end = std::fill_n(first, size, '0');
+  char* next = end - std::max<int64_t>(kept, 0);
+  bool rounds_up = false;
+  for (const char digit : number.digits) {
+    if (digit == '.') continue;
+    if (next == end) {
+      rounds_up = kept >= 0 && digit >= '5';
+      break;
+    }
+    *next++ = digit;
+  }
+  for (char* last = end - 1; rounds_up; --last) {
+    rounds_up = *last == '9';
+    *last = static_cast<char>(rounds_up ? '0' : *last + 1);
+  }
+  first = std::find_if(first, end, [](char digit) { return digit != '0'; });
+  if (static_cast<size_t>(end - first) > precision) return std::nullopt;
+  const bool negative = number.sign < 0 && first != end;
+  first = std::min(first, end - places - 1);
+  if (negative) *--first = '-';
+  if (places == 0) return std::string_view(first, end);
+  std::copy_backward(end - places, end, end + 1);
+  end[-places] = '.';
+  return std::string_view(first, end + 1);
 }
 
 std::string_view WithoutTrailingZeros(std::string_view number) {

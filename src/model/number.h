@@ -15,6 +15,14 @@ namespace tailrace {
 // One with no plus sign and no leading zero.
 [[nodiscard]] bool IsJsonNumber(std::string_view text);
 
+// A database or a spreadsheet may write `+5`, `007` or `.5`. The result is padded if that is.
+[[nodiscard]] std::string_view AsJsonNumber(std::string_view numeral, Arena& arena);
+
+// With exactly that many decimal places, and halves rounded away from zero. Nothing, if it then has
+// more than `precision` digits.
+[[nodiscard]] std::optional<std::string_view> FixedPoint(std::string_view numeral, int32_t places,
+                                                         size_t precision, Arena& arena);
+
 // Of a fraction, and then the point too.
 [[nodiscard]] std::string_view WithoutTrailingZeros(std::string_view number);
 

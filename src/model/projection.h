@@ -89,7 +89,8 @@ struct Projection {
   std::array<std::optional<ColumnIndex>, 5> parts;  // By Part, those that a step reads or writes.
   std::vector<ColumnIndex> added_headers;
   std::vector<ColumnIndex> key;
-  uint32_t cells = 0;  // How many columns are loaded.
+  uint32_t cells = 0;            // How many columns are loaded.
+  uint32_t inherited_cells = 0;  // So many come from the plan that has probed the row.
   uint32_t shards = 0;
   bool key_replaced = false;
   bool lists_columns = false;  // A step keeps only those that it names, and starts a new schema.

@@ -108,6 +108,21 @@ std::string_view Json(const Cell& cell, Type type, const ValueStyle& style, Aren
 
 }  // namespace
 
+Cell PlainCell(Cell cell, Type type, Arena& arena) {
+  if (type.kind == Kind::kUnknown) return cell;
+  const std::string_view json = Respell(cell, type, {}, arena);
+  cell.Replace(json, json.front() == '"' && json.find('\\') != std::string_view::npos);
+  if (json.front() == 'n') cell.state = Cell::State::kNull;
+  return cell;
+}
+
+Type PlainCellType(Type type) {
+  if (type.kind >= Kind::kJson) return {Kind::kJson};
+  if (type.kind == Kind::kTimestamp || type.kind == Kind::kTimeOfDay) type.scale = Type::kNoUnit;
+  type.spelling = Spelling::kConnect;
+  return type;
+}
+
 std::string_view Respell(const Cell& cell, Type type, const ValueStyle& style, Arena& arena) {
   if (*cell.data == 'n') return cell.json();
   switch (type.kind) {

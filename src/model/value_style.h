@@ -25,6 +25,11 @@ struct ValueStyle {
   bool only_strings = false;
 };
 
+// A known cell as steps write values, which can be read without the feed's own types, and the type
+// of such cells. Throws if it does not fit its type.
+[[nodiscard]] Cell PlainCell(Cell cell, Type type, Arena& arena);
+[[nodiscard]] Type PlainCellType(Type type);
+
 // A known cell as JSON in that style, with the same text. Throws if it does not fit its type.
 [[nodiscard]] std::string_view Respell(const Cell& cell, Type type, const ValueStyle& style,
                                        Arena& arena);

@@ -116,6 +116,8 @@ bool Broadcast::ForEachShard(const Message& message, const std::string* subtable
     subtable = &topic;
   }
   const auto write_to = [&](uint32_t shard) {
+    // A row names neither, and may hold any byte.
+    if (job_.sink.takes_rows()) return write({message.bytes, &destination, shard, message.line});
     const Buffer bytes(FillMarks(message.bytes, subtable, shard));
     return write({bytes.view(), &destination, shard, message.line});
   };

@@ -19,6 +19,7 @@ struct Note {
   enum class Kind : uint8_t {
     kRefused,        // No row of its table can pass. Otherwise like a failure.
     kFailure,        // The event is bad. `value` indexes the chunk's failures.
+    kBadPiece,       // Only a piece of the line is. Its text follows the cause there.
     kSchema,         // A plan is used that the table's earlier schemas may speak against.
     kMemberFound,    // A document has the member that the plan seeks at `value`.
     kMemberMissing,  // It lacks it, which matters if it is the table's first.

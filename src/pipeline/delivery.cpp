@@ -36,7 +36,7 @@ void Delivery::Checkpoint() {
     held_row_.Release();
     sink_.Flush();
   }
-  if (!checkpoints_) return;
+  if (!checkpoints_ || sink_.awaits_end()) return;
   std::optional<Position> position = source_.Reached();
   if (!position) return;
   History& history = checkpoints_->history;
@@ -46,8 +46,13 @@ void Delivery::Checkpoint() {
   sink_.Sync();
   // Before a transaction commits: history that is ahead of the offsets is harmless, and history
   // that is behind them would lack subtables.
-  if (checkpoints_->state != nullptr) checkpoints_->state->Save({position->saved, history.Save()});
+  StateFolder* state = checkpoints_->state;
+  if (state != nullptr) {
+    position->history = history.Save();
+    state->Save({position->saved, position->history});
+  }
   sink_.Commit(*position);
+  if (state != nullptr && !checkpoints_->kept_as.empty()) state->SetKeptAs(checkpoints_->kept_as);
   source_.Confirm(*position);
 
   made_checkpoint_ = settled_ = true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <optional>
 
 #include "pipeline/held_row.h"
@@ -20,7 +21,8 @@ class Delivery {
     std::chrono::milliseconds interval;
     History& history;
     Monitor& monitor;
-    StateFolder* state;  // May be null.
+    StateFolder* state;   // May be null.
+    std::string kept_as;  // The name under which the sink keeps the position, if it does.
   };
 
   Delivery(Source& source, Sink& sink, HeldRow& held_row, Sink* dead_letters,
@@ -37,6 +39,11 @@ class Delivery {
   // When the next checkpoint is to be made. Nothing, if no piece waits for one.
   [[nodiscard]] std::optional<Clock::time_point> due() const;
   void Checkpoint();
+  void End() {
+    if (before_end_) before_end_();
+    sink_.End();
+  }
+  void BeforeEnd(std::function<void()> action) { before_end_ = std::move(action); }
   void Close(bool complete);
 
   [[nodiscard]] bool made_checkpoint() const { return made_checkpoint_; }
@@ -50,6 +57,7 @@ class Delivery {
   Sink* dead_letters_;
   std::optional<Checkpoints> checkpoints_;
   std::optional<Clock::time_point> due_;
+  std::function<void()> before_end_;
   bool made_checkpoint_ = false;
   bool settled_ = true;
 };

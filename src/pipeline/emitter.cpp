@@ -44,13 +44,30 @@ bool IsNews(CachedPlan& cached, uint64_t chunk, bool may_be_void) {
     const std::pair now(*cached.noted, chunk);
     return may_be_void || std::exchange(cached.fitted, now) != now;
   }
+  // Nor do other names that rows of the same schema reveal.
+  if (cached.unrefined != nullptr && coverage == Schema::Coverage::kComplete) {
+    const Noted schema{cached.unrefined, chunk};
+    const bool is_other = std::exchange(*cached.noted, schema) != schema;
+    return std::exchange(cached.fitted, std::pair(schema, chunk)) != std::pair(schema, chunk) ||
+           is_other;
+  }
   *cached.noted = {&cached.plan, chunk};
   return !std::exchange(cached.ever_noted, true) || coverage != Schema::Coverage::kSparse;
 }
 
 // A copy of a row is no event of the feed's.
 size_t CountChanges(std::span<const Event> events) {
-  return std::ranges::count_if(events, [](const Event& event) { return !event.recipe->is_copy; });
+  return std::ranges::count_if(
+      events, [](const Event& event) { return event.recipe == nullptr || !event.recipe->is_copy; });
+}
+
+// Whether no row of the event's table can pass.
+bool IsRefused(const Event& event) {
+  const Recipe* recipe = event.recipe;
+  // In plain JSON, a problem may be that of one row's fields.
+  return recipe != nullptr && recipe->cached != nullptr && !recipe->cached->plan.problems.empty() &&
+         (recipe->layout->schema.coverage != Schema::Coverage::kSparse ||
+          recipe->layout->schema.announces);
 }
 
 }  // namespace
@@ -62,6 +79,7 @@ Emitter::Emitter(const Job& job, Workspace& workspace, Tally& tally)
       router_(job.chain, workspace),
       writer_(job.placeholder, workspace.arena),
       joiner_(job.sink),
+      windows_(job.start_time),
       joins_rows_(job.sink_format().row_lists != nullptr),
       commit_mark_(job.commit_mark()) {}
 
@@ -69,7 +87,7 @@ Emitter::Emitter(const Job& job, Workspace& workspace, Tally& tally)
 [[gnu::always_inline]] inline bool Emitter::EncodeLine(std::span<const Event> events) {
   first_message_ = static_cast<uint32_t>(chunk_->messages.size());
   const Event* event = events.data();
-  if (event->recipe == nullptr) {
+  if (event->recipe == nullptr && event->piece == 0) {
     AddNote(Note::Kind::kFailure, *event).value = event->row;
     return false;
   }
@@ -78,6 +96,9 @@ Emitter::Emitter(const Job& job, Workspace& workspace, Tally& tally)
   const Gap earlier_gap = gap_;
   joiner_.Clear();
   try {
+    if (!pieces_.empty()) [[unlikely]] {
+      EncodePieces(event, events.data() + events.size());
+    }
     for (; event != events.data() + events.size(); ++event) EncodeEvent(*event);
   } catch (const Error& error) {
     writer_.Rewind(mark);
@@ -94,11 +115,12 @@ Emitter::Emitter(const Job& job, Workspace& workspace, Tally& tally)
   return true;
 }
 
-void Emitter::Emit(std::span<const Event> events, std::span<const Event> folded, PlanCache& cache,
-                   Chunk& chunk) {
+void Emitter::Emit(std::span<const Event> events, std::span<const Event> folded,
+                   std::span<const std::string_view> pieces, PlanCache& cache, Chunk& chunk) {
   cache_ = &cache;
   chunk_ = &chunk;
   folded_ = folded;
+  pieces_ = pieces;
   gap_ = {.in_ordered_stage = true};
   for (std::span<const Event> rest = events; !rest.empty();) {
     size_t count = 1;
@@ -117,18 +139,37 @@ void Emitter::Emit(std::span<const Event> events, std::span<const Event> folded,
   }
 }
 
+// If a bad piece stops the run, or its output is entangled with the others', all of the line fails.
+void Emitter::EncodePieces(const Event*& event, const Event* end) {
+  const bool stand_alone = job_.past_errors && !joins_rows_ && commit_mark_.size() == 0;
+  while (event != end) {
+    const uint32_t piece = event->piece;
+    const Writer::Mark mark = writer_.mark();
+    const size_t first_own = chunk_->messages.size();
+    try {
+      for (; event != end && event->piece == piece; ++event) {
+        if (event->recipe == nullptr) throw Error(chunk_->failures[event->row]);
+        EncodeEvent(*event);
+      }
+    } catch (const Error& error) {
+      if (!stand_alone || piece == 0 || IsRefused(*event)) throw;
+      writer_.Rewind(mark);
+      chunk_->messages.resize(first_own);
+      AddNote(Note::Kind::kBadPiece, *event).value = chunk_->failures.size();
+      chunk_->failures.emplace_back(error.what());
+      chunk_->failures.emplace_back(pieces_[piece - 1]);
+      while (event != end && event->piece == piece) ++event;
+    }
+  }
+}
+
 bool Emitter::FailLine(const Event& event, std::string cause) {
-  const Recipe& recipe = *event.recipe;
   chunk_->messages.resize(first_message_);
-  // In plain JSON, a problem may be that of one row's fields.
-  const bool refused = recipe.cached != nullptr && !recipe.cached->plan.problems.empty() &&
-                       (recipe.layout->schema.coverage != Schema::Coverage::kSparse ||
-                        recipe.layout->schema.announces);
-  AddNote(refused ? Note::Kind::kRefused : Note::Kind::kFailure, event).value =
+  AddNote(IsRefused(event) ? Note::Kind::kRefused : Note::Kind::kFailure, event).value =
       chunk_->failures.size();
   chunk_->failures.push_back(std::move(cause));
   // A tombstone may yet be absorbed, and its failure with it.
-  return recipe.operation == Operation::kTombstone;
+  return event.recipe != nullptr && event.recipe->operation == Operation::kTombstone;
 }
 
 void Emitter::JoinRows(Writer::Mark start, size_t first_note) {
@@ -204,6 +245,9 @@ inline void Emitter::EncodeTableEvent(const Event& event) {
       job_.repeats_notes) {
     AddNote(Note::Kind::kSchema, event);
   }
+  if (!plan.windows.empty() && IsOutsideWindow(event)) [[unlikely]] {
+    return;
+  }
   if (!recipe.reader) [[unlikely]] {
     EncodeWithoutRows(event);
     return;
@@ -233,6 +277,20 @@ inline void Emitter::EncodeTableEvent(const Event& event) {
   }
   if (recipe.layout->omits_unchanged && outcome.count > 0) NoteOmissions(event, outcome);
   tally_.moves += outcome.moved ? 1 : 0;
+}
+
+bool Emitter::IsOutsideWindow(const Event& event) {
+  const Recipe& recipe = *event.recipe;
+  const Plan& plan = recipe.cached->plan;
+  if (plan.dropped_by != kNoStep || !plan.problems.empty()) return false;
+  Windows::Change change{*recipe.layout, event.message.input,
+                         cache_->decoder().tokens(event.message)};
+  if (recipe.reader) {
+    change.routes = recipe.cached->batch.routes.subspan(event.row, recipe.reader->rows());
+  }
+  const StepIndex step = windows_.Excludes(plan, change, workspace_.arena);
+  if (step != kNoStep) ++workspace_.counts[step].dropped;
+  return step != kNoStep;
 }
 
 // Its table is dropped or refused, or it is about the table as a whole.

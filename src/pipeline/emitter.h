@@ -10,6 +10,7 @@
 #include "pipeline/plan_cache.h"
 #include "pipeline/row_joiner.h"
 #include "pipeline/tally.h"
+#include "pipeline/windows.h"
 #include "transform/router.h"
 
 namespace tailrace {
@@ -20,6 +21,8 @@ struct Event {
   Decoded message;
   uint32_t line;
   uint32_t row;  // Its first in the batch, or for a bad line, its failure.
+  // If it is only a piece of its line, which may fail alone: one more than that piece's number.
+  uint32_t piece = 0;
 };
 
 // A worker's last phase. It writes the events that the steps have placed, and leaves notes on
@@ -30,8 +33,8 @@ class Emitter {
 
   // `folded` has the lines that were unfolded, as they came. Only so does a delete's key match its
   // tombstone's.
-  void Emit(std::span<const Event> events, std::span<const Event> folded, PlanCache& cache,
-            Chunk& chunk);
+  void Emit(std::span<const Event> events, std::span<const Event> folded,
+            std::span<const std::string_view> pieces, PlanCache& cache, Chunk& chunk);
 
  private:
   // The latest message, if it has a gap.
@@ -43,6 +46,9 @@ class Emitter {
 
   // False if the run stops at this line.
   bool EncodeLine(std::span<const Event> events);
+  // Leaves `event` at the one that throws.
+  void EncodePieces(const Event*& event, const Event* end);
+  [[nodiscard]] bool IsOutsideWindow(const Event& event);
   bool FailLine(const Event& event, std::string cause);
   void JoinRows(Writer::Mark start, size_t first_note);
   void EndTransaction(const Event& event);
@@ -67,6 +73,7 @@ class Emitter {
   Router router_;
   Writer writer_;
   RowJoiner joiner_;
+  Windows windows_;
   bool joins_rows_;
   Buffer commit_mark_;
 
@@ -74,6 +81,7 @@ class Emitter {
   PlanCache* cache_ = nullptr;
   Chunk* chunk_ = nullptr;
   std::span<const Event> folded_;
+  std::span<const std::string_view> pieces_;
   uint32_t first_message_ = 0;  // Of the line at hand.
   Gap gap_;
 };

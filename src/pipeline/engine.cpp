@@ -182,7 +182,11 @@ class Engine {
 
   void Sequence() {
     // After a sink's failure, nothing says what is durable.
-    if (Attempt([this] { AcceptInOrder(); })) Attempt([this] { delivery_.Checkpoint(); });
+    const auto accept_all = [this] {
+      AcceptInOrder();
+      if (!failure_) delivery_.End();
+    };
+    if (Attempt(accept_all)) Attempt([this] { delivery_.Checkpoint(); });
     Attempt([this] { delivery_.Close(/*complete=*/!failure_); });
     source_.Abandon();
     free_queue_.enqueue(nullptr);

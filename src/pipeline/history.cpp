@@ -104,7 +104,10 @@ std::string History::Join(std::string_view tables, const Partition* partition) {
   for (const uint64_t hash : latest_deletes_[partition]) {
     if (deletes_.Contains(hash)) waiting.push_back(fmt::format(R"("{:016x}")", hash));
   }
-  return fmt::format(R"({{"tables":{},"deletes":[{}]}})", tables, fmt::join(waiting, ","));
+  const bool keeps_time =
+      partition == nullptr && job_.chain.Needing(&Step::Needs::start_time) != nullptr;
+  return fmt::format(R"({{"tables":{},"deletes":[{}]{}}})", tables, fmt::join(waiting, ","),
+                     keeps_time ? fmt::format(R"(,"start_time":{})", start_time_) : "");
 }
 
 std::string History::Save() {
@@ -132,6 +135,9 @@ void History::Restore(std::string_view saved, const Partition* partition) {
     tables.push_back(SavedTable::Read(node));
   }
   RefuseOtherRules(tables);
+  if (const json::Node& time = history["start_time"]; time.exists()) {
+    start_time_ = json::IntegerOf(time);
+  }
   for (const SavedTable& table : tables) {
     const Plan plan = job_.chain.Compile(table.schema, job_.outlet);
     // With a state folder, that has the subtables that a memo had no room for.

@@ -30,9 +30,11 @@ class History {
   History(const Job& job, Terms terms)
       : job_(job),
         terms_(std::move(terms)),
-        ledger_(job.chain, job.settings.limits.tables, job.settings.limits.subtables) {}
+        ledger_(job.chain, job.settings.limits.tables, job.settings.limits.subtables),
+        start_time_(job.start_time) {}
 
   [[nodiscard]] Ledger& ledger() { return ledger_; }
+  [[nodiscard]] int64_t start_time() const { return start_time_; }
 
   // `partition` is null for a source that has none.
   void AddTable(const Plan& plan, const Partition* partition);
@@ -71,6 +73,7 @@ class History {
   const Job& job_;
   Terms terms_;
   Ledger ledger_;
+  int64_t start_time_;
   RecentDeletes deletes_;
   std::unordered_map<const Partition*, std::deque<uint64_t>> latest_deletes_;
   std::map<std::string, Topic> topics_;

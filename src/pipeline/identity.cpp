@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "format/debezium.h"
+#include "format/rows.h"
 
 namespace tailrace {
 
@@ -13,7 +14,8 @@ Router::Identity IdentityOf(const Recipe& recipe, bool sink_is_keyed, bool has_k
   const Plan& plan = recipe.cached->plan;
   const Format::KeyChange writable = recipe.target->key_change;
   const bool converts = recipe.target != layout.format;
-  if (converts && layout.is_upsert && writable != kNever) return Router::Identity::kNever;
+  const bool can_upsert = writable == kNever || recipe.target == &kOldAndNewRowsFormat;
+  if (converts && layout.is_upsert && !can_upsert) return Router::Identity::kNever;
   // Otherwise its producer has made a delete and an insert of it already.
   const bool may_change_key = layout.format->key_change != kNever;
   const bool must_split = converts && may_change_key && writable != kAlways &&

@@ -1,9 +1,11 @@
 #include "pipeline/job.h"
 
+#include <chrono>
 #include <random>
 #include <utility>
 
 #include "format/framing.h"
+#include "format/rows.h"
 
 namespace tailrace {
 namespace {
@@ -11,6 +13,11 @@ namespace {
 uint64_t RandomSeed() {
   std::random_device device;
   return std::uniform_int_distribution<uint64_t>()(device);
+}
+
+const Format* TargetOf(const Settings& settings, const SinkType::Traits& sink) {
+  if (!sink.takes_rows()) return settings.ConvertsTo();
+  return sink.rows == SinkType::Traits::Rows::kNew ? &kNewRowsFormat : &kOldAndNewRowsFormat;
 }
 
 }  // namespace
@@ -21,7 +28,7 @@ Job::Job(const Settings& all_settings, SinkType::Traits sink_traits, const FactB
       feed(settings.source.feed),
       sink(std::move(sink_traits)),
       outlet(settings.OutletOf(sink)),
-      converts_to(settings.ConvertsTo()),
+      converts_to(TargetOf(settings, sink)),
       writes_tombstones(outlet.keyed && sink.has_tombstones && sink_format().has_tombstones &&
                         converts_to != &kJsonFormat),
       passes_nulls(chain.links().empty() && sink.has_tombstones && converts_to == nullptr),
@@ -38,9 +45,10 @@ Job::Job(const Settings& all_settings, SinkType::Traits sink_traits, const FactB
                       ? Placeholder(settings.source.placeholder)
                       : Placeholder()),
       random_seed(RandomSeed()),
-      prediction(chain.depends_on_shape() || converts_to != nullptr
+      prediction(chain.depends_on_shape() || (converts_to != nullptr && !sink.takes_rows())
                      ? Decoder::Prediction::kShapes
-                     : Decoder::Prediction::kShapesAndLooseRows) {
+                     : Decoder::Prediction::kShapesAndLooseRows),
+      start_time(std::chrono::system_clock::now().time_since_epoch() / std::chrono::seconds(1)) {
   feed.nesting = settings.limits.nesting;
   feed.facts = facts;
   if (feed.format == &kSingerFormat) {

@@ -29,6 +29,7 @@ struct Job {
   Placeholder placeholder;
   uint64_t random_seed;
   Decoder::Prediction prediction;
+  int64_t start_time;  // Of the first of the runs that this goes on from, in seconds since 1970.
 
   bool past_errors = false;    // A bad message may not end the run, so workers go on.
   bool repeats_notes = false;  // Nor may a refused schema, so no note is taken as heard.
@@ -40,10 +41,10 @@ struct Job {
     return converts_to != nullptr ? *converts_to : *feed.format;
   }
   [[nodiscard]] bool writes(Framing framing) const {
-    return !sink.queue && settings.sink.framing == framing;
+    return !sink.queue && !sink.takes_rows() && settings.sink.framing == framing;
   }
   [[nodiscard]] bool sink_may_refuse() const {
-    return sink.queue || writes(Framing::kKeyValue) || settings.WritesCsv();
+    return sink.queue || sink.takes_rows() || writes(Framing::kKeyValue) || settings.WritesCsv();
   }
   [[nodiscard]] bool shows_shard() const {
     return sink.names_shard || (outlet.keyed && !writes(Framing::kKeyValue)) ||

@@ -112,6 +112,19 @@ void RememberLargeColumns(const Plan& plan, Ledger::Table& table) {
       table.large[column.name] = output.type;
     }
   }
+  const std::vector<Projection::Output>& outputs = plan.projection.columns;
+  for (const auto& [use, cell] : plan.ragged) {
+    if (use.column < plan.schema.columns.size()) table.replaced.insert(outputs[use.column].name);
+  }
+  for (const ColumnIndex index : plan.projection.appended) {
+    if (outputs[index].dropped || !outputs[index].formula) continue;
+    for (const ColumnIndex input : outputs[index].formula->inputs) {
+      if (input < plan.schema.columns.size() && outputs[input].dropped &&
+          plan.schema.columns[input].type.kind >= Type::Kind::kJson) {
+        table.replaced.insert(outputs[input].name);
+      }
+    }
+  }
 }
 
 void RememberColumns(const Plan& plan, Ledger::Table& table) {
@@ -155,6 +168,18 @@ void NoticeOpenedDocuments(const Plan& plan, Ledger::Table& table) {
   table.fingerprint.reset();
 }
 
+// Rows whose documents differ take turns, and that is no change of the table's schema.
+bool OnlyRevealsOtherNames(const Plan& plan, const Ledger::Table& table) {
+  constexpr size_t kMostRemembered = 10'000;
+  if (plan.schema.revealed.empty() || !table.fingerprint || plan.placing != table.placing ||
+      table.partial_fits.size() >= kMostRemembered) {
+    return false;
+  }
+  Schema schema = plan.schema;
+  schema.revealed = table.schema.revealed;
+  return schema == table.schema;
+}
+
 void Remember(const Plan& plan, Ledger::Table& table) {
   if (table.fingerprint && !plan.schema.insert_only && plan.placing != table.placing) {
     FailPlacing(plan, table, "Start again from a new snapshot, or route by columns that stay");
@@ -162,6 +187,7 @@ void Remember(const Plan& plan, Ledger::Table& table) {
   table.fingerprint = plan.fingerprint;
   table.columns.clear();
   table.large.clear();
+  table.replaced.clear();
   table.guarded.clear();
   table.partial_fits.clear();
   RememberColumns(plan, table);
@@ -246,7 +272,10 @@ void Ledger::Admit(const Plan& plan) {
     RefuseOtherKey(plan, table);
     RefuseLikelyRename(plan, table);
     if (plan.schema.from_catalog && !table.proven) RefuseLikelyRenameSinceOtherNames(plan);
-    if (coverage != Coverage::kPartial) {
+    if (OnlyRevealsOtherNames(plan, table)) {
+      RememberColumns(plan, table);
+      table.partial_fits.insert(plan.fingerprint);
+    } else if (coverage != Coverage::kPartial) {
       Remember(plan, table);
       Keep(plan, table);
     } else if (table.fingerprint) {
@@ -275,7 +304,23 @@ const std::vector<Column>& Ledger::Omitted(const Plan& plan) {
   return entry->second;
 }
 
+void Ledger::RequireReplaced(const Plan& plan) {
+  for (const std::string& name : TableOf(plan).replaced) {
+    const std::vector<Projection::Output>& columns = plan.projection.columns;
+    const auto column = std::ranges::find(columns, name, &Projection::Output::name);
+    const bool is_planned = column != columns.end() &&
+                            (column->source_cell != Projection::Output::kNotLoaded ||
+                             column - columns.begin() < std::ssize(plan.schema.columns));
+    if (is_planned) continue;
+    Fail(
+        "the update lacks column {}, as it would an unchanged TOAST value, and the columns that a "
+        "step makes of it would be lost.\n  Set REPLICA IDENTITY FULL on the table.",
+        Quoted(name));
+  }
+}
+
 void Ledger::RequireWhole(const Plan& plan) {
+  RequireReplaced(plan);
   const std::vector<Column>& omitted = Omitted(plan);
   if (omitted.empty()) return;
   Fail(

@@ -41,6 +41,8 @@ class Ledger {
     std::vector<Plan::Placing> placing;
     // The output's columns that an update leaves out if their values are large and unchanged.
     std::map<std::string, Type> large;
+    // Such columns of the source's that other columns take the place of.
+    std::set<std::string> replaced;
     std::unordered_map<uint64_t, std::vector<Column>> omitted;  // By an update's fingerprint.
     std::optional<uint32_t> shards;
     std::unordered_set<uint64_t> partial_fits;  // Fingerprints that agree with it.
@@ -55,6 +57,8 @@ class Ledger {
   [[nodiscard]] const std::vector<Column>& Omitted(const Plan& plan);
   // Throws if there are any.
   void RequireWhole(const Plan& plan);
+  // Throws if it leaves out a column for which no placeholder could stand.
+  void RequireReplaced(const Plan& plan);
 
   void AddMember(const Plan& plan, const std::string& path);
   // Throws unless an earlier document of the table had the member.

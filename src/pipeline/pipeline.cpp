@@ -4,6 +4,7 @@
 #include "pipeline/mapper.h"
 #include "pipeline/supervisor.h"
 #include "pipeline/survey.h"
+#include "sink/rehearsal.h"
 #include "source/file_source.h"
 
 namespace tailrace {
@@ -67,11 +68,16 @@ CheckReport Pipeline::Check(const std::vector<std::string>& samples) {
   const std::unique_ptr<SourceType> type = FileSourceAt(samples, *state_->settings.source.type);
   Inspection look(state_->document, state_->settings, *type, state_->stop);
   look.job.past_errors = true;
-  NullSink sink;
+  TakenFiles taken;
+  const SinkContext context{
+      .runtime = look.runtime, .taken = taken, .upstream = state_->settings.DescribeSource()};
+  const auto* rehearses = dynamic_cast<const Rehearses*>(state_->settings.sink.type.get());
+  const std::unique_ptr<Sink> sink =
+      rehearses != nullptr ? rehearses->Rehearse(context) : std::make_unique<NullSink>();
   History history(look.job, {});
-  Sequencer sequencer(look.job, *look.source, sink, history, look.scoreboard,
+  Sequencer sequencer(look.job, *look.source, *sink, history, look.scoreboard,
                       look.survey.options());
-  Delivery delivery(*look.source, sink, sequencer.held_row(), nullptr, std::nullopt);
+  Delivery delivery(*look.source, *sink, sequencer.held_row(), nullptr, std::nullopt);
   const std::optional<Failure> failure =
       RunEngine(look.job, Crew(), {*look.source, sequencer, delivery});
   Summary summary = look.scoreboard.Summarise();

@@ -94,20 +94,29 @@ void PlanCache::AddCopies(const Plan& plan, Recipe& recipe) {
   }
 }
 
-Recipe& PlanCache::Refine(Recipe& probing, std::span<const RowExtras> rows) {
+Recipe& PlanCache::Refine(Recipe& probing, std::string_view of_old, std::string_view of_new) {
   // The new row's names come first.
-  std::string both;
-  std::string_view names = rows.back().revealed;
-  if (rows.front().revealed != names) names = both.append(names).append(rows.front().revealed);
+  std::string_view names = of_new;
+  if (of_old.data() != names.data() && of_old != names) {
+    names = both_names_.assign(names).append(of_old);
+  }
+  auto*& last = probing.last_refined;
+  if (last != nullptr && last->first == names) return *last->second;
   if (const auto known = probing.refined.find(names); known != probing.refined.end()) {
-    return *known->second;
+    last = &*known;
+    return *last->second;
   }
   Schema schema = probing.cached->plan.schema;
   schema.revealed.push_back(DistinctNames(names));
-  bytes_ += sizeof(Recipe) + kBytesForEachColumn * schema.revealed.back().size() + 4 * names.size();
   Recipe& recipe =
       *probing.refined.emplace(names, std::make_unique<Recipe>(Sibling(probing))).first->second;
-  Join(recipe, PlanFor(*probing.layout, schema));
+  CachedPlan& cached = PlanFor(schema);
+  const Plan* first = probing.cached->unrefined;
+  cached.unrefined = first != nullptr ? first : &probing.cached->plan;
+  // Such a column has a formula and an ancestry too.
+  bytes_ += sizeof(Recipe) + 4 * names.size() +
+            4 * kBytesForEachColumn * cached.plan.projection.appended.size();
+  Join(recipe, cached);
   return recipe;
 }
 
@@ -168,7 +177,8 @@ Router::Keying PlanCache::KeyingOf(const Recipe& recipe, bool has_key) const {
           .replaces_tombstones =
               !job_.writes_tombstones || !plan.keys_place_rows || key_needs_types ||
               layout.unfolded || !layout.format->has_tombstones ||
-              ((layout.unnamed_in_record || layout.opaque_key) && job_.rules.has_steps)};
+              ((layout.unnamed_in_record || layout.opaque_key) && job_.rules.has_steps),
+          .patches = recipe.target->unsent == Format::Unsent::kOmitted};
 }
 
 CachedPlan& PlanCache::PlanFor(const Layout& layout, const Schema& schema) {
@@ -214,6 +224,9 @@ Program PlanCache::Compile(const Recipe& recipe, Rendering rendering) {
   if (recipe.layout->lacks_document && recipe.target != recipe.layout->format &&
       rendering <= Rendering::kInsert) {
     mongodb::FailWithoutDocument("the sink's format has no changes to part of a document");
+  }
+  if (recipe.layout->lacks_document && recipe.cached->plan.needs_documents) {
+    mongodb::FailWithoutDocument("a step flattens the document");
   }
   Encoding out(*recipe.layout, projection, rendering, format, job_.rules, tally_.removed_members);
   if (job_.sink.queue) {

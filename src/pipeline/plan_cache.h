@@ -30,13 +30,13 @@ struct Noted {
 struct CachedPlan {
   Plan plan;
   Noted* noted;  // Shared by the table's plans.
+  const Plan* unrefined = nullptr;  // If it is refined, the one that its messages start in.
   bool ever_noted = false;
-  // Of a partial row's plan: what had been noted when it last was, and in which chunk.
+  // Of a partial row's plan, or a refined one: what had been noted when it last was, and in which chunk.
   std::optional<std::pair<Noted, uint64_t>> fitted;
   uint32_t events = 0;
   uint32_t rows = 0;
   Batch batch;
-  bool has_run = false;
 };
 
 // A layout joined with its plan: all that is needed to transform a message of one shape.
@@ -52,8 +52,9 @@ struct Recipe {
   std::vector<Recipe> copies;  // Of the table, each of which gets the message too.
   bool is_copy = false;
   NameMap<std::unique_ptr<Recipe>> refined;  // If its plan probes, by the names that rows reveal.
-  bool unfolds = false;                      // Its documents are opened, and it is decoded again.
-  bool is_suspect = false;                   // Its row may be a message of another format.
+  std::pair<const std::string, std::unique_ptr<Recipe>>* last_refined = nullptr;
+  bool unfolds = false;               // Its documents are opened, and it is decoded again.
+  bool is_suspect = false;            // Its row may be a message of another format.
   std::string_view left_out;          // What it is, if the sink's format has no such message.
   CachedPlan* cached = nullptr;       // Null for a message of no table.
   std::optional<ImageReader> reader;  // Only if its rows go through the steps.
@@ -99,8 +100,8 @@ class PlanCache {
     return *program;
   }
 
-  // The recipe for a message whose rows a probing plan has looked at.
-  [[nodiscard]] Recipe& Refine(Recipe& probing, std::span<const RowExtras> rows);
+  // The recipe for a message whose rows have revealed these names to a probing plan.
+  [[nodiscard]] Recipe& Refine(Recipe& probing, std::string_view of_old, std::string_view of_new);
 
   [[nodiscard]] std::pair<const std::string, Recipe::Subtable>& SubtableFor(Recipe& recipe,
                                                                             std::string_view name);
@@ -121,6 +122,7 @@ class PlanCache {
   std::vector<std::unique_ptr<Recipe>> recipes_;
   std::unordered_multimap<uint64_t, CachedPlan> plans_;
   NameMap<Noted> noted_;
+  std::string both_names_;
   size_t bytes_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include "expr/reference.h"
 #include "pipeline/settings.h"
+#include "stage/job.h"
 #include "tailrace/pipeline.h"
 #include "transform/steps/steps.h"
 
@@ -43,6 +44,18 @@ std::string KindSections(const Kinds& kinds, std::string_view noun = {}) {
   return sections;
 }
 
+std::string JobSections() {
+  stage::Job job;
+  return Section<stage::Job>("## A job of `tailrace stage`", "See [Staged jobs](stage.md).") +
+         Section("### `storage.input`", "", [&](auto& options) { job.DeclareInput(options); }) +
+         Section<stage::InputTable>("### An entry of `storage.input.tables`") +
+         Section<stage::InputFiles>("### An entry of `storage.input.files`") +
+         Section("### `storage.output`", "", [&](auto& options) { job.DeclareOutput(options); }) +
+         Section<stage::OutputTable>("### An entry of `storage.output.tables`") +
+         Section<stage::OutputColumn>("### An entry of `schema`") +
+         Section<stage::OutputFile>("### An entry of `storage.output.files`");
+}
+
 }  // namespace
 
 std::string Pipeline::Reference() {
@@ -62,7 +75,7 @@ std::string Pipeline::Reference() {
   Chain::Link link{};
   page += Section("## `transforms`", "Every step but `rename` takes these keys.",
                   [&](config::Options& options) { link.DeclareSelection(options); });
-  return page + KindSections(kStepKinds);
+  return page + KindSections(kStepKinds) + JobSections();
 }
 
 std::string Pipeline::FunctionReference() { return expr::FunctionReference(); }

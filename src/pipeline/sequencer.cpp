@@ -72,6 +72,12 @@ bool Sequencer::SettleLine(std::span<const Note> notes) {
 }
 
 bool Sequencer::Settle(const Note& note) {
+  if (note.kind == Kind::kBadPiece) {
+    Deliver(note.first_message);
+    Reject(PlaceOf(note), chunk_->failures[note.value], /*must_stop=*/false,
+           chunk_->failures[note.value + 1]);
+    return true;
+  }
   try {
     if (!Judge(note)) return false;
   } catch (const Error& error) {
@@ -136,8 +142,11 @@ bool Sequencer::Judge(const Note& note) {
       if (const std::string obstacle = BroadcastOf(note).obstacle(); !obstacle.empty())
         throw Error(obstacle);
       break;
-    case Kind::kCommit:
     case Kind::kMayOmit:
+      ledger_.RequireReplaced(*note.plan);
+      break;
+    case Kind::kBadPiece:
+    case Kind::kCommit:
       break;
   }
   return true;
@@ -261,7 +270,8 @@ Sequencer::Place Sequencer::PlaceOf(const Note& note) {
   return {note.line, note.earlier_events, note.plan != nullptr ? &note.plan->source_name : nullptr};
 }
 
-void Sequencer::Reject(const Place& place, std::string cause, bool must_stop) {
+void Sequencer::Reject(const Place& place, std::string cause, bool must_stop,
+                       std::string_view piece) {
   const Input& input = chunk_->input;
   BadMessage bad{
       source_.Locate(input, place.line), {}, std::move(cause), LineAt(place.line), must_stop};
@@ -273,6 +283,7 @@ void Sequencer::Reject(const Place& place, std::string cause, bool must_stop) {
   // Its writer may yet finish it, and the next run must read it whole.
   bad.must_stop |=
       job_.has_state && input.unterminated && input.may_grow && rest_.size() == bad.line.size() + 1;
+  if (!piece.empty()) bad.line = piece;
   if (options_.on_bad_message(bad)) return;
   held_row_.Release();
   progress_.events_in = place.earlier_events;

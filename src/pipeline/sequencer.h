@@ -68,7 +68,8 @@ class Sequencer {
 
   [[nodiscard]] static Place PlaceOf(const Note& note);
   // All before the event has been written. Throws Halt unless the run goes on without it.
-  void Reject(const Place& place, std::string cause, bool must_stop);
+  // `piece` is the part of its line that is bad, if not all is.
+  void Reject(const Place& place, std::string cause, bool must_stop, std::string_view piece = {});
   [[nodiscard]] std::string_view LineAt(uint32_t line);
 
   const Job& job_;

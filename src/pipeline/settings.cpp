@@ -115,6 +115,7 @@ void SourceSettings::Declare(config::Options& options) {
   options.Optional("flattened", config::Flag(flattened),
                    "Says that a `debezium` feed holds flattened rows, where they have no `__op`, "
                    "`__deleted`, `__table` or schema block to show it.");
+  config::DeclareLeniency(feed.leniency, options);
   options.Optional("keep", config::Texts(keep),
                    "Undocumented members and headers to keep although the pipeline hides data, "
                    "such as `trace_id` or `source.region`.");
@@ -143,8 +144,7 @@ void SinkChoice::Declare(config::Options& options) {
   options.Optional("type", NamedChoice(kind, kSinkKinds), "The kind of sink.");
 }
 
-void SinkSettings::Declare(config::Options& options) {
-  SinkChoice::Declare(options);
+void SinkSettings::DeclareFormat(config::Options& options) {
   options.Optional("format", NamedChoice(format, kFormats),
                    "What the messages are written as. Without it, what the source's are.");
   options.Optional(
@@ -155,6 +155,14 @@ void SinkSettings::Declare(config::Options& options) {
       "The column for the operation, when a change feed is written as `json` or `csv`.");
   options.Optional("table_column", config::NonEmptyText(table_column),
                    "The column for the table's name there.");
+  csv.Declare(options);
+  options.Optional("schemas", config::Flag(schemas),
+                   "Has a `postgres` source write schema blocks and Debezium's default encodings.");
+}
+
+void SinkSettings::Declare(config::Options& options) {
+  SinkChoice::Declare(options);
+  if (!type->traits().takes_rows()) DeclareFormat(options);
   options.Optional("on_statement",
                    config::Choice(skips_statements, {{"stop", false}, {"skip", true}}),
                    "What to do with DDL or a logical message that the sink's format cannot hold.");
@@ -162,9 +170,6 @@ void SinkSettings::Declare(config::Options& options) {
       "framing", FramingChoice(framing),
       "How a line of a file holds a message. On another kind of sink, it is for `-o`.");
   DeclareDelimiter(delimiter, options);
-  csv.Declare(options);
-  options.Optional("schemas", config::Flag(schemas),
-                   "Has a `postgres` source write schema blocks and Debezium's default encodings.");
   options.Optional(
       "on_truncate",
       config::Choice(
@@ -254,6 +259,7 @@ void Settings::Load(config::Document& document) {
   Declare(options);
   // What spans sections can be judged only once each of them is right.
   if (options.Read(root)) {
+    sink.type->Shape(source.feed.leniency, chain);
     ReportMismatches(options);
     ReportCsvMismatches(options);
     ReportSingerMismatches(options);
@@ -291,11 +297,13 @@ void Settings::ReportMismatches(const config::Options& options) const {
             "a {} source needs a folder for its position. Add `state: DIR` at the top level",
             source.kind->name));
   }
+  ReportNeeds(options);
   if (!from.can_resume && !state.empty()) {
     options.Report("state", "standard input and pipes cannot be read again, so they have no state");
   }
   try {
     CheckNames(from, to);
+    sink.type->CheckUpstream(DescribeSource());
   } catch (const Error& error) {
     options.Report("sink", error.what());
   }
@@ -309,8 +317,26 @@ void Settings::ReportMismatches(const config::Options& options) const {
   if (letters.names_shard || letters.names_topic || letters.best == Guarantee::kTransaction) {
     options.Report("on_error", "dead letters cannot have {shard}, {topic} or exactly_once");
   }
+  if (letters.takes_rows()) {
+    options.Report("on_error", "dead letters are not rows, so they need a file or a queue");
+  }
   if (!letters.file.empty() && letters.file == to.file) {
     options.Report("on_error", "dead letters need another path than the sink's");
+  }
+}
+
+void Settings::ReportNeeds(const config::Options& options) const {
+  if (!state.empty()) return;
+  const bool live = source.type->traits().live;
+  if (const Chain::Link* link = chain.Needing(&Step::Needs::position); link != nullptr && !live) {
+    options.Report("transforms", link->label +
+                                     ": `adaptive` goes on from the last run's position. Add "
+                                     "`state: DIR` at the top level");
+  }
+  if (const Chain::Link* link = chain.Needing(&Step::Needs::start_time); link != nullptr && live) {
+    options.Report("transforms", link->label +
+                                     ": a relative time must stay the same after a restart. Add "
+                                     "`state: DIR` at the top level, or give a date");
   }
 }
 
@@ -327,7 +353,8 @@ void Settings::ReportSingerMismatches(const config::Options& options) const {
   }
   const SinkType::Traits to = sink.type->traits();
   const auto splits = [](const Chain::Link& link) { return link.kind->name == "split"; };
-  if (ConvertsTo() == nullptr && (to.names_shard || std::ranges::any_of(chain.links(), splits))) {
+  if (ConvertsTo() == nullptr && !to.takes_rows() &&
+      (to.names_shard || std::ranges::any_of(chain.links(), splits))) {
     options.Report("sink",
                    "a subtable or a shard of a singer stream would lack its SCHEMA. Use "
                    "`__source__` in a stream map, or set format: json on the sink");
@@ -362,6 +389,23 @@ std::optional<LineStyle> Settings::SinkStyle() const {
   return style;
 }
 
+Upstream Settings::DescribeSource() const {
+  const SourceType::Traits from = source.type->traits();
+  Upstream upstream{.endless = from.live || from.follows,
+                    .resumes = from.live || !state.empty(),
+                    .is_pipe = !from.live && !from.can_resume,
+                    .is_csv = source.feed.format == &kCsvFormat,
+                    .slot = from.database ? from.name : "",
+                    .publication = from.publication};
+  if (upstream.is_csv || source.feed.format == &kJsonFormat) {
+    const std::string_view table = source.feed.table;
+    const auto name =
+        chain.AnyOutputName({TableName::Parse(table.empty() ? Feed::kPlainRowsTable : table)});
+    upstream.plain_table = name ? name->Qualified() : "";
+  }
+  return upstream;
+}
+
 const Format* Settings::ConvertsTo() const {
   if (sink.version != 0) return sink.version == 1 ? &kWal2json1Format : &kWal2jsonFormat;
   const Format* from = source.feed.format;
@@ -373,7 +417,8 @@ const Format* Settings::ConvertsTo() const {
 
 void Settings::CheckNames(const SourceType::Traits& from, const SinkType::Traits& to) const {
   const bool recorded = source.feed.framing == Framing::kRecord && !from.frames;
-  const std::string_view name = to.queue ? "topic" : "path";
+  const std::string_view place = to.keeps_position ? "destination" : "path";
+  const std::string_view name = to.queue ? "topic" : place;
   if (to.names_topic && !chain.sets_topic() && !recorded && !from.frames &&
       source.feed.framing != Framing::kKcat) {
     Fail(

@@ -57,6 +57,9 @@ struct SinkSettings : SinkChoice {
 
   void Declare(config::Options& options);
   void Validate(const config::Options& options) const;
+
+ private:
+  void DeclareFormat(config::Options& options);
 };
 
 // `on_error`
@@ -131,6 +134,8 @@ struct Settings {
     return source.feed.format == &kSingerFormat || chain.counts_messages();
   }
 
+  [[nodiscard]] Upstream DescribeSource() const;
+
   [[nodiscard]] bool WritesCsv() const {
     return (sink.format != nullptr ? sink.format : source.feed.format) == &kCsvFormat;
   }
@@ -138,6 +143,7 @@ struct Settings {
   [[nodiscard]] std::optional<LineStyle> SinkStyle() const;
 
   [[nodiscard]] Outlet OutletOf(const SinkType::Traits& to) const {
+    if (to.takes_rows()) return {.whole_rows = true};
     return {
         .keyed = to.queue || sink.framing != Framing::kValue,
         .merges_shards = to.queue && (!to.names_shard || (chain.sets_topic() && !to.names_topic)),
@@ -146,6 +152,7 @@ struct Settings {
 
  private:
   void ReportMismatches(const config::Options& options) const;
+  void ReportNeeds(const config::Options& options) const;
   void ReportSingerMismatches(const config::Options& options) const;
   void ReportCsvMismatches(const config::Options& options) const;
 

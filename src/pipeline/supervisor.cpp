@@ -1,10 +1,13 @@
 #include "pipeline/supervisor.h"
 
 #include <fmt/ranges.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <array>
 
 #include "base/fail.h"
 #include "pipeline/metrics.h"
-#include "pipeline/survey.h"
 
 namespace tailrace {
 namespace {
@@ -18,6 +21,22 @@ constexpr std::string_view kSink = "the sink";
 constexpr auto kSettlingTime = std::chrono::seconds(1);
 // After this long, the next outage is a new one.
 constexpr auto kSteadyTime = std::chrono::seconds(30);
+
+// An export that has failed must not pass for a table without rows, which CSV's header describes.
+void SettleRowlessInput(const Job& job, const Scoreboard& scoreboard, Source& source, Sink& sink) {
+  if (!job.sink.takes_rows() || scoreboard.totals().events_out > 0) return;
+  if (sink.awaits_end() && scoreboard.Summarise().dead_letters > 0) {
+    Fail("the input has bad messages and no good row, so it cannot take a table's place");
+  }
+  if (!job.settings.DescribeSource().is_csv) return;
+  const std::vector<std::string> samples = source.Samples();
+  if (samples.empty() && sink.awaits_end()) {
+    Fail("the input is empty. To stand for a table without rows, CSV needs its header");
+  }
+  Survey survey(job.chain);
+  survey.AddSamples(job, samples);
+  for (const auto& [table, form] : survey.forms()) sink.Expect(table, form);
+}
 
 Crew CrewFor(const Settings& settings, const RunOptions& options) {
   if (options.workers && (*options.workers < 1 || *options.workers > Limits::kMostWorkers)) {
@@ -101,19 +120,17 @@ Summary Supervisor::Run() {
   return summary;
 }
 
-template <typename Type, typename Context>
-auto Supervisor::Open(const Type& type, const Context& context, std::string_view service)
-    -> decltype(type.Open(context)) {
+bool Supervisor::Await(std::string_view service, const std::function<void()>& attempt) {
   for (Backoff backoff;; runtime_.stop.Sleep(backoff.Next())) {
     try {
-      auto opened = type.Open(context);
+      attempt();
       if (service != recovering_) monitor_.Up(service);
-      return opened;
+      return true;
     } catch (const Outage& outage) {
       // Someone is waiting for a trial's answer.
       if (wiring_.is_trial()) throw;
       monitor_.Down(service, outage.what());
-      if (runtime_.stop.raised()) return nullptr;
+      if (runtime_.stop.raised()) return false;
     }
   }
 }
@@ -131,7 +148,13 @@ std::optional<Failure> Supervisor::Attempt() {
 
   SourceContext context = ContextFor(settings_, runtime_, facts);
   context.has_state = wiring_.has_state();
-  context.saved = Resume(history).position;
+  const std::optional<StateFolder::Checkpoint> checkpoint = Resume(history);
+  if (!checkpoint) return std::nullopt;
+  context.saved = checkpoint->position;
+  if (keeping_ && keeping_->by_partition) {
+    context.kept_offsets = [this] { return wiring_.sink().RecallOffsets(*keeping_, runtime_); };
+  }
+  job.start_time = history.start_time();
   context.guarantee = wiring_.guarantee();
   context.trial = wiring_.is_trial();
   context.stop_at_end = options_.catch_up;
@@ -150,12 +173,39 @@ std::optional<Failure> Supervisor::Attempt() {
     Fail<ConfigError>("{}", fmt::join(report.errors, "\n"));
   }
   scoreboard_.Expect(source->size());
-  return RunStages(job, history, *source);
+  return RunStages(job, history, *source, survey.forms());
 }
 
-StateFolder::Checkpoint Supervisor::Resume(History& history) {
-  if (!state_) return {};
-  StateFolder::Checkpoint checkpoint = state_->Load();
+// The name is made from the settings, so that a state folder that is lost can be made again.
+Keeping Supervisor::KeepingTerms() const {
+  const SourceType::Traits from = wiring_.source().traits();
+  const std::string_view kind = settings_.source.kind->name;
+  Keeping keeping{.by_partition = from.consumer_group,
+                  .can_start_again = !from.database || snapshot_.all || options_.accept_changes,
+                  .accepts_loss = options_.snapshot || options_.accept_changes};
+  if (from.consumer_group) {
+    keeping.name = fmt::format("{}:{}", kind, from.name);
+  } else if (keeping.was_kept = !state_->kept_as().empty(); keeping.was_kept) {
+    keeping.name = state_->kept_as();
+  } else {
+    std::array<char, 256> host{};
+    if (!from.database) ::gethostname(host.data(), host.size() - 1);
+    const std::string parts =
+        fmt::format("{}\n{}\n{}\n{}\n{}", host.data(), state_->path().string(), from.name,
+                    from.file.filename().string(), wiring_.sink().Purpose());
+    keeping.name = fmt::format("{}:{:016x}", kind, XXH3_64bits(parts.data(), parts.size()));
+  }
+  return keeping;
+}
+
+std::optional<StateFolder::Checkpoint> Supervisor::Resume(History& history) {
+  StateFolder::Checkpoint checkpoint = state_ ? state_->Load() : StateFolder::Checkpoint();
+  if (wiring_.sink().traits().keeps_position &&
+      (state_ || wiring_.source().traits().consumer_group)) {
+    keeping_ = KeepingTerms();
+    if (!Await(kSink, [this] { wiring_.sink().Recall(*keeping_, runtime_); })) return std::nullopt;
+    if (!keeping_->by_partition) checkpoint = {keeping_->position, keeping_->history};
+  }
   try {
     if (!checkpoint.history.empty()) history.Restore(checkpoint.history);
   } catch (const ConfigError&) {
@@ -167,7 +217,8 @@ StateFolder::Checkpoint Supervisor::Resume(History& history) {
   return checkpoint;
 }
 
-std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, Source& source) {
+std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, Source& source,
+                                             const Survey::Forms& forms) {
   const SourceType::Traits from = wiring_.source().traits();
   TakenFiles taken = wiring_.ProtectedFiles(document_);
   for (const FileIdentity& input : source.identities()) taken[input] = "the input";
@@ -186,6 +237,8 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
   SinkContext letter_context = context;
   letter_context.for_dead_letters = true;
   if (style_) context.style = &*style_;
+  context.upstream = settings_.DescribeSource();
+  if (keeping_) context.keeping = &*keeping_;
   const std::unique_ptr<Sink> sink = Open(wiring_.sink(), context, kSink);
   std::unique_ptr<Sink> letter_sink;
   ErrorPolicy::DeadLetters letters{.keep_raw = settings_.on_error.keep_raw.value_or(true)};
@@ -198,6 +251,11 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
   }
   if (sink == nullptr) return std::nullopt;
   letters.sink = letter_sink.get();
+  try {
+    for (const auto& [table, form] : forms) sink->Expect(table, form);
+  } catch (const Outage& outage) {
+    return Failure{Failure::Kind::kSinkOutage, outage.what()};
+  }
 
   Sequencer sequencer(
       job, source, *sink, history, scoreboard_,
@@ -205,6 +263,9 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
            [&](const BadMessage& message) { return policy_.Handle(message, letters); },
        .on_warning = [&](std::string_view text) { monitor_.Warn(text); }});
   Delivery delivery(source, *sink, sequencer.held_row(), letter_sink.get(), Checkpoints(history));
+  delivery.BeforeEnd([&] {
+    if (!runtime_.stop.raised()) SettleRowlessInput(job, scoreboard_, source, *sink);
+  });
   if (wiring_.resumes() && recovering_.empty()) {
     monitor_.Info(fmt::format("running from {} to {}", settings_.source.kind->name,
                               settings_.sink.kind->name));
@@ -219,13 +280,16 @@ std::optional<Failure> Supervisor::RunStages(const Job& job, History& history, S
 }
 
 std::optional<Delivery::Checkpoints> Supervisor::Checkpoints(History& history) {
+  milliseconds usual = wiring_.sink().traits().checkpoint_interval;
   // A trial's own slot must move too.
-  if (!state_ && !wiring_.source().traits().live) return std::nullopt;
+  if (!state_ && !wiring_.source().traits().live && usual.count() == 0) return std::nullopt;
   // Nobody can read a transaction's output before it commits.
-  const milliseconds usual(wiring_.guarantee() == Guarantee::kTransaction ? 100 : 1000);
+  const bool transacts = wiring_.guarantee() == Guarantee::kTransaction;
+  if (usual.count() == 0) usual = milliseconds(transacts ? 100 : 1000);
   const milliseconds given(settings_.limits.checkpoint_ms);
   return Delivery::Checkpoints{given.count() > 0 ? given : usual, history, monitor_,
-                               state_ ? &*state_ : nullptr};
+                               state_ ? &*state_ : nullptr,
+                               keeping_ && !keeping_->by_partition ? keeping_->name : ""};
 }
 
 std::function<bool()> Supervisor::Ticker() {

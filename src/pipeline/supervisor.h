@@ -7,6 +7,7 @@
 #include "pipeline/bad_messages.h"
 #include "pipeline/engine.h"
 #include "pipeline/scoreboard.h"
+#include "pipeline/survey.h"
 #include "pipeline/wiring.h"
 #include "service/runtime.h"
 #include "state/state_folder.h"
@@ -26,15 +27,23 @@ class Supervisor {
 
  private:
   [[nodiscard]] std::optional<Failure> Attempt();
-  [[nodiscard]] StateFolder::Checkpoint Resume(History& history);
-  [[nodiscard]] std::optional<Failure> RunStages(const Job& job, History& history, Source& source);
+  // Nothing, if the run is stopped while it waits for the sink.
+  [[nodiscard]] std::optional<StateFolder::Checkpoint> Resume(History& history);
+  [[nodiscard]] Keeping KeepingTerms() const;
+  [[nodiscard]] std::optional<Failure> RunStages(const Job& job, History& history, Source& source,
+                                                 const Survey::Forms& forms);
   [[nodiscard]] std::optional<Delivery::Checkpoints> Checkpoints(History& history);
   [[nodiscard]] std::function<bool()> Ticker();
 
+  // Tries until the service answers. False if the run is stopped first.
+  [[nodiscard]] bool Await(std::string_view service, const std::function<void()>& attempt);
   // Null if the run is stopped while it waits for the service.
   template <typename Type, typename Context>
-  [[nodiscard]] auto Open(const Type& type, const Context& context, std::string_view service)
-      -> decltype(type.Open(context));
+  [[nodiscard]] auto Open(const Type& type, const Context& context, std::string_view service) {
+    decltype(type.Open(context)) opened;
+    std::ignore = Await(service, [&] { opened = type.Open(context); });
+    return opened;
+  }
 
   const config::Document& document_;
   const Settings& settings_;
@@ -47,6 +56,7 @@ class Supervisor {
   std::optional<LineStyle> style_;
   ErrorPolicy policy_;
   std::optional<StateFolder> state_;
+  std::optional<Keeping> keeping_;
   SnapshotRequest snapshot_;  // Until a checkpoint holds it.
   Backoff backoff_;
   std::string_view recovering_;  // The end whose outage caused this attempt.

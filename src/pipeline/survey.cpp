@@ -63,6 +63,7 @@ Tally Survey::AddSamples(const Job& job, const std::vector<std::string>& samples
         tally.matched_rules.insert(plan.matched_rules.begin(), plan.matched_rules.end());
         AddPlan(plan);
         RequireWorkable(chain_, plan, ledger);
+        if (job.sink.takes_rows()) AddForm(plan);
       }
     } catch (const Error& error) {
       if (report_.errors.size() < kMostErrors) report_.errors.emplace_back(error.what());
@@ -70,6 +71,30 @@ Tally Survey::AddSamples(const Job& job, const std::vector<std::string>& samples
   }
   if (saved != nullptr) saved->Relist(ledger);
   return tally;
+}
+
+void Survey::AddForm(const Plan& plan) {
+  const Projection& projection = plan.projection;
+  if (plan.dropped_by != kNoStep || projection.split || projection.flattens) return;
+  std::vector<ColumnIndex> order;
+  for (ColumnIndex index = 0; index < plan.schema.columns.size(); ++index) {
+    if (plan.schema.columns[index].present && !projection.columns[index].moved)
+      order.push_back(index);
+  }
+  for (const ColumnIndex index : projection.appended) {
+    if (std::ranges::count(order, index) == 0) order.push_back(index);
+  }
+  std::erase_if(order, [&](ColumnIndex index) { return projection.columns[index].dropped; });
+  RowForm form;
+  for (const ColumnIndex index : order) {
+    form.columns.push_back({projection.columns[index].name, projection.columns[index].type});
+  }
+  for (const ColumnIndex index : projection.key) {
+    const auto place = std::ranges::find(order, index);
+    if (place == order.end()) return;
+    form.key.push_back(static_cast<uint32_t>(place - order.begin()));
+  }
+  forms_.try_emplace(projection.table.Qualified(), std::move(form));
 }
 
 void Survey::AddPlan(const Plan& plan) {
@@ -98,7 +123,8 @@ TableReport Survey::Describe(const Plan& plan) const {
   std::vector<std::vector<std::string>> effects(projection.columns.size());
   for (const Plan::Effect& effect : plan.effects) {
     std::vector<std::string>& own = effects[effect.column];
-    if (own.empty() || own.back() != effect.what) own.emplace_back(effect.what);
+    if (!effect.what.empty() && (own.empty() || own.back() != effect.what))
+      own.emplace_back(effect.what);
   }
   const auto add = [&](ColumnIndex index, Type type, bool is_added) {
     const Projection::Output& column = projection.columns[index];

@@ -17,8 +17,8 @@ Wiring::Wiring(const Settings& settings, const RunOptions& options)
     Fail<ConfigError>("{}: {}", options.output ? "-o" : "-i", error.what());
   }
   const SinkType::Traits own = settings.sink.type->traits();
-  const bool sink_is_live =
-      own.queue || !settings.state.empty() || (pipeline_resumes_ && own.file != "-");
+  const bool sink_is_live = own.queue || own.takes_rows() || !settings.state.empty() ||
+                            (pipeline_resumes_ && own.file != "-");
   if (input_ && !output_ && sink_is_live) {
     Fail<ConfigError>("-i needs -o here, since a trial must not write to the pipeline's own sink");
   }
@@ -35,6 +35,12 @@ Wiring::Wiring(const Settings& settings, const RunOptions& options)
           "Write to another folder",
           writer == &sink() ? "the sink" : "the dead letters");
     }
+  }
+  if (const Chain::Link* link = settings.chain.Needing(&Step::Needs::one_run); link && resumes()) {
+    Fail<ConfigError>(
+        "{}: `limit` is for previews, and this run would confirm the changes that it leaves out. "
+        "Remove it, or make the run a trial with -o",
+        link->label);
   }
   if (options.snapshot && !source().traits().database) {
     Fail<ConfigError>("--snapshot is for a postgres source");

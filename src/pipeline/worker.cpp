@@ -19,6 +19,19 @@ Worker::Worker(const Job& job) : job_(job), emitter_(job, workspace_, tally_) {
   workspace_.nesting = job.settings.limits.nesting;
 }
 
+[[gnu::always_inline]] inline void Worker::Load(const Event& event) {
+  const Recipe& recipe = *event.recipe;
+  const Batch& batch = recipe.cached->batch;
+  const kernels::Token* tokens = cache_->decoder().tokens(event.message);
+  recipe.reader->Read(event.message.input, tokens, batch, event.row, workspace_.arena);
+  if (batch.extras.empty()) return;
+  for (RowExtras& row : batch.extras.subspan(event.row, recipe.reader->rows())) {
+    row.line = event.line;
+    if (!recipe.cached->plan.needs_commit_time) continue;
+    row.commit_micros = CommitMicros(*recipe.layout, event.message.input, tokens, workspace_.arena);
+  }
+}
+
 bool Worker::Transform(Chunk& chunk) {
   if (cache_ == nullptr || cache_->full()) cache_ = std::make_shared<PlanCache>(job_, tally_);
   chunk_ = &chunk;
@@ -34,11 +47,15 @@ bool Worker::Transform(Chunk& chunk) {
     return false;
   }
   Locate();
-  do {
-    LoadBatches();
-    RunSteps();
-  } while (Refine());
-  emitter_.Emit(events_, folded_, *cache_, chunk);
+  MakeBatches();
+  for (const Event& event : events_) {
+    if (event.recipe != nullptr && event.recipe->reader) Load(event);
+  }
+  for (RunSteps(); Refine(); RunSteps()) {
+    MakeBatches();
+    for (const Resumed& resumed : resumed_) Load(resumed);
+  }
+  emitter_.Emit(events_, folded_, pieces_, *cache_, chunk);
   ForgetBatches();
   HandOverTally();
   return true;
@@ -110,6 +127,7 @@ inline void Worker::Enlist(const Recipe& recipe) {
 bool Worker::Decode() {
   events_.clear();
   folded_.clear();
+  pieces_.clear();
   Decoder& decoder = cache_->decoder();
   std::string_view rest = chunk_->input.text;
   uint32_t rest_line = 0;
@@ -128,6 +146,9 @@ bool Worker::Decode() {
             "tombstone, end it with a line feed");
         continue;
       }
+      if (messages.empty() && !AddPieces()) [[unlikely]] {
+        return false;
+      }
       for (const Decoded& message : messages) AddEvent(message);
       continue;
     } catch (const Error& error) {
@@ -137,6 +158,22 @@ bool Worker::Decode() {
       AddBadLine(Explain(rest, error));
     }
     if (!job_.past_errors) break;
+  }
+  return true;
+}
+
+bool Worker::AddPieces() {
+  Decoder& decoder = cache_->decoder();
+  for (const std::string_view piece : decoder.pieces()) {
+    const size_t first = events_.size();
+    try {
+      AddEvent(decoder.DecodePiece(piece));
+    } catch (const Error& error) {
+      if (chunk_->input.hasty) return false;
+      AddBadLine(error.what());
+    }
+    pieces_.push_back(piece);
+    for (Event& event : std::span(events_).subspan(first)) event.piece = pieces_.size();
   }
   return true;
 }
@@ -168,7 +205,7 @@ void Worker::AddBadLine(std::string cause) {
   chunk_->failures.push_back(std::move(cause));
 }
 
-void Worker::LoadBatches() {
+void Worker::MakeBatches() {
   Arena& arena = workspace_.arena;
   for (CachedPlan* cached : std::span(plans_).subspan(plans_run_)) {
     const size_t rows = cached->rows;
@@ -176,49 +213,120 @@ void Worker::LoadBatches() {
                      arena.Make<Route>(rows), arena.Allocate<uint32_t>(rows),
                      arena.Make<RowExtras>(cached->plan.needs_extras ? rows : 0)};
     std::iota(cached->batch.selection.begin(), cached->batch.selection.end(), 0);
-    cached->has_run = false;
   }
-  const Decoder& decoder = cache_->decoder();
-  for (const Event& event : events_) {
-    if (event.recipe == nullptr || !event.recipe->reader || event.recipe->cached->has_run) continue;
-    const ImageReader& reader = *event.recipe->reader;
-    const Batch& batch = event.recipe->cached->batch;
-    reader.Read(event.message.input, decoder.tokens(event.message), batch, event.row, arena);
-    if (batch.extras.empty()) continue;
-    for (RowExtras& row : batch.extras.subspan(event.row, reader.rows())) row.line = event.line;
+}
+
+void Worker::Load(const Resumed& resumed) {
+  const Event& event = events_[resumed.event];
+  if (!event.recipe->reader) return;
+  const ImageReader& reader = *event.recipe->reader;
+  const Batch& from = resumed.from->batch;
+  const Batch& to = event.recipe->cached->batch;
+  std::ranges::copy(from.routes.subspan(resumed.row, reader.rows()), &to.routes[event.row]);
+  reader.Read(event.message.input, cache_->decoder().tokens(event.message), to, event.row,
+              workspace_.arena);
+  for (uint32_t image = 0; image < reader.rows(); ++image) {
+    const uint32_t row = event.row + image;
+    for (uint32_t cell = 0; cell < resumed.from->plan.projection.cells; ++cell) {
+      to.at(cell, row) = from.at(cell, resumed.row + image);
+    }
+    RowExtras& extras = to.extras[row] = from.extras[resumed.row + image];
+    extras.revealed = {};
+    if (!resumed.is_record) continue;
+    const Finding* record = resumed.records[image];
+    extras.found = {record, record != nullptr ? 1U : 0U};
+    Route& route = to.routes[row];
+    if (record == nullptr && !route.dropped()) route.dropped_by = resumed.from->plan.unnests;
   }
 }
 
 void Worker::RunSteps() {
   for (CachedPlan* cached : std::span(plans_).subspan(std::exchange(plans_run_, plans_.size()))) {
     const Plan& plan = cached->plan;
-    const bool probes = plan.probes && cached->rows > 0;
-    // Its rows will go through the same steps again.
-    std::vector<StepCounts> earlier_counts;
-    if (probes) earlier_counts = workspace_.counts;
-    for (const StepIndex step : plan.applied) workspace_.counts[step].events += cached->events;
-    for (const Operator& op : plan.operators) {
-      if (cached->batch.selection.empty()) break;
-      op(cached->batch, workspace_);
+    Batch& batch = cached->batch;
+    if (!plan.schema.revealed.empty()) {
+      const auto is_dropped = [&](uint32_t row) { return batch.routes[row].dropped(); };
+      batch.selection = {batch.selection.begin(),
+                         std::ranges::remove_if(batch.selection, is_dropped).begin()};
     }
-    if (probes) workspace_.counts = std::move(earlier_counts);
-    has_probed_ |= probes;
-    cached->has_run = true;
+    for (const Operator& op : plan.operators) {
+      if (batch.selection.empty()) break;
+      op(batch, workspace_);
+    }
+    if (plan.probes && cached->rows > 0) {
+      has_probed_ = true;
+    } else {
+      for (const StepIndex step : plan.applied) workspace_.counts[step].events += cached->events;
+    }
   }
   workspace_.hmac.Flush();
 }
 
 bool Worker::Refine() {
   if (!std::exchange(has_probed_, false)) return false;
-  for (Event& event : events_) {
-    Recipe* const recipe = event.recipe;
-    if (recipe == nullptr || !recipe->reader || !recipe->cached->plan.probes) continue;
-    const auto rows = recipe->cached->batch.extras.subspan(event.row, recipe->reader->rows());
-    event.recipe = &cache_->Refine(*recipe, rows);
-    event.row = event.recipe->cached->rows;
-    Enlist(*event.recipe);
+  std::swap(events_, probed_);
+  events_.clear();
+  resumed_.clear();
+  for (const Event& event : probed_) {
+    const Recipe* recipe = event.recipe;
+    if (recipe == nullptr || !recipe->reader || !recipe->cached->plan.probes) {
+      events_.push_back(event);
+    } else if (recipe->cached->plan.unnests != kNoStep) {
+      AddRecords(event);
+    } else {
+      Resume(event, {}, /*is_record=*/false);
+    }
   }
   return true;
+}
+
+// An update deletes the records that have gone before it inserts the new ones, whose keys may be
+// the same. A record that keeps its text and its place is updated, and so is a lone one.
+void Worker::AddRecords(const Event& event) {
+  const Batch& batch = event.recipe->cached->batch;
+  const uint32_t rows = event.recipe->reader->rows();
+  std::array<std::span<const Finding>, 2> found;
+  bool has_failed = false;
+  for (uint32_t image = 0; image < rows; ++image) {
+    if (batch.routes[event.row + image].dropped()) continue;
+    found[image] = batch.extras[event.row + image].found;
+    has_failed |= found[image].empty();
+  }
+  const auto& [first, second] = found;
+  if (has_failed || (first.empty() && second.empty())) {
+    Resume(event, {}, /*is_record=*/false);
+    return;
+  }
+  const auto stays = [&](size_t i) {
+    return i < std::min(found[0].size(), found[1].size()) &&
+           (found[0].size() + found[1].size() == 2 || found[0][i].record == found[1][i].record);
+  };
+  const bool stand_alone = job_.past_errors && event.recipe->layout->schema.insert_only;
+  for (size_t i = 0; i < first.size(); ++i) {
+    if (!stays(i)) Resume(event, {&first[i], nullptr}, /*is_record=*/true);
+    if (!stand_alone) continue;
+    pieces_.push_back(first[i].record);
+    events_.back().piece = pieces_.size();
+  }
+  for (size_t i = 0; i < second.size(); ++i) {
+    Resume(event, {stays(i) ? &first[i] : nullptr, &second[i]}, /*is_record=*/true);
+  }
+}
+
+void Worker::Resume(Event event, std::array<const Finding*, 2> records, bool is_record) {
+  const CachedPlan& from = *event.recipe->cached;
+  const auto rows = from.batch.extras.subspan(event.row, event.recipe->reader->rows());
+  std::string_view of_old = rows.front().revealed;
+  std::string_view of_new = rows.back().revealed;
+  if (is_record) {
+    of_old = records[records[0] != nullptr ? 0 : 1]->names;
+    of_new = records[records[1] != nullptr ? 1 : 0]->names;
+  }
+  resumed_.push_back({static_cast<uint32_t>(events_.size()), event.row, &from, records, is_record});
+  event.recipe = &cache_->Refine(*event.recipe, of_old, of_new);
+  event.row = event.recipe->cached->rows;
+  Enlist(*event.recipe);
+  events_.push_back(event);
 }
 
 }  // namespace tailrace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,7 +23,18 @@ class Worker {
   bool Transform(Chunk& chunk);
 
  private:
+  // An event that goes on from where a probing plan has left its rows.
+  struct Resumed {
+    uint32_t event;
+    uint32_t row;
+    const CachedPlan* from;
+    // If that plan unnests, the record that each row stands for. With none, a row belongs nowhere.
+    std::array<const Finding*, 2> records;
+    bool is_record;
+  };
+
   [[nodiscard]] bool Decode();
+  [[nodiscard]] bool AddPieces();
   void AddEvent(const Decoded& message);
   void AddEvent(Recipe& recipe, const Decoded& message);
   void Enlist(const Recipe& recipe);
@@ -31,11 +43,15 @@ class Worker {
   [[nodiscard]] std::string Explain(std::string_view rest, const Error& error) const;
   void AddBadLine(std::string cause);
   void Locate();
-  // For the events whose plans have not yet run.
-  void LoadBatches();
+  // For the plans that have not yet run.
+  void MakeBatches();
+  void Load(const Event& event);
+  void Load(const Resumed& resumed);
   void RunSteps();
   // Gives each event of a probing plan its next one. False if there is none.
   bool Refine();
+  void AddRecords(const Event& event);
+  void Resume(Event event, std::array<const Finding*, 2> records, bool is_record);
   void ForgetBatches();
   void HandOverTally();
 
@@ -52,6 +68,9 @@ class Worker {
   size_t plans_run_ = 0;
   bool has_probed_ = false;
   std::vector<Event> folded_;
+  std::vector<Event> probed_;
+  std::vector<Resumed> resumed_;
+  std::vector<std::string_view> pieces_;
 };
 
 }  // namespace tailrace

@@ -28,6 +28,7 @@ struct Position {
     int64_t next;
     // The history that the partition's next owner needs. The pipeline fills it in, as ASCII.
     std::string memo;
+    int64_t previous = 0;  // Where the last checkpoint, or the assignment, left it.
   };
 
   // One JSON value, for the state folder. Every later release must be able to read it.
@@ -37,6 +38,16 @@ struct Position {
   // membership that a transaction commits them under.
   std::vector<Offset> offsets;
   std::shared_ptr<const void> membership;
+
+  std::string history;  // The pipeline fills it in if there is a state folder.
+};
+
+// A partition's place, as a sink has committed it with its data.
+struct KeptOffset {
+  std::string topic;
+  int32_t partition = 0;
+  int64_t next = 0;
+  std::string memo;
 };
 
 // What becomes of output that was written after the last checkpoint, if the run dies.

@@ -11,6 +11,8 @@
 
 namespace tailrace {
 
+struct RowForm;
+
 // The names that a sink may place a message by. They are made from data, so a sink escapes them.
 struct Destination {
   Destination() = default;
@@ -40,6 +42,8 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
+  // Before any message, tells of a table that the source lists, even if it has no rows.
+  virtual void Expect(const std::string& /*table*/, const RowForm& /*form*/) {}
   // The messages lie next to each other in memory, are padded, and are valid only during the call.
   // It blocks once it holds a bounded amount.
   virtual void Write(std::span<const Message> messages) = 0;
@@ -47,6 +51,10 @@ class Sink {
   virtual void Flush() = 0;
   // Returns once all that was written is durable.
   virtual void Sync() = 0;
+  // Whether it must have no checkpoint before the end, since its output counts only as a whole.
+  [[nodiscard]] virtual bool awaits_end() const { return false; }
+  // The source has no more to give, or was stopped, and nothing has failed.
+  virtual void End() {}
   // Follows Sync. A transactional sink makes its output visible, together with the offsets.
   virtual void Commit(const Position& /*position*/) {}
   // Delivers everything, but for an open transaction. `complete` is false after an error.

@@ -17,12 +17,13 @@ template <size_t kSize>
 }
 
 // Collects one JSON object, array or string without its white space. It follows only strings and
-// brackets, and leaves the rest to the decoder: what is invalid stays so.
+// brackets, and leaves the rest to the decoder: what is invalid stays so. A string in single quotes
+// keeps its white space too, since the decoder may accept it.
 class Compactor {
  public:
   // Takes a padded text up to a line feed or the value's end, and returns how much that is.
   size_t Take(std::string_view text) {
-    static constexpr kernels::ByteSet kStructure{{'"', '\\', '{', '}', '[', ']'}, ' ' + 1};
+    static constexpr kernels::ByteSet kStructure{{'"', '\\', '{', '}', '[', ']'}, '\'' + 1};
     kernels::Marks marks(text, kStructure);
     size_t kept = 0;
     size_t at = marks.Next();
@@ -31,9 +32,10 @@ class Compactor {
       if (in_string_) {
         if (at == escaped_) continue;
         if (c == '\\') escaped_ = at + 1;
-        in_string_ = c != '"';
-      } else if (c == '"') {
+        in_string_ = c != quote_;
+      } else if (c == '"' || (c == '\'' && IsOneOf(at > kept ? text[at - 1] : last_, "{[,:uU"))) {
         in_string_ = true;
+        quote_ = c;
       } else if (IsOneOf(c, " \t\r")) {
         Keep(text.substr(kept, at - kept));
         kept = at + 1;
@@ -103,6 +105,7 @@ class Compactor {
   size_t depth_ = 0;
   size_t escaped_ = kNone;  // In the text being taken, the byte after a backslash.
   char last_ = ',';
+  char quote_ = '"';
   bool in_string_ = false;
   bool after_blank_ = false;
 };

@@ -21,20 +21,6 @@ char DeclaredSeparator(std::string_view line) {
   return padded_with_it && MaySeparate(separator) ? separator : 0;
 }
 
-// Its field's later lines must not pass for records.
-[[noreturn]] void FailUnclosed() {
-  Fail(
-      "a quote is not closed, or one within its field is not written twice, so nothing says where "
-      "this record ends. Mend it in the file");
-}
-
-// For a record whose quotes do not say so by their places.
-bool SeemsToEndInQuotes(std::string_view record, char separator) {
-  if (std::ranges::count(record, '"') % 2 == 0) return false;
-  const std::string_view rest = record.substr(record.rfind('"') + 1);
-  return !rest.empty() && rest.front() != separator && rest.front() != '\r';
-}
-
 }  // namespace
 
 size_t CsvCutter::Cut(std::string_view text, bool at_end, Cuts& out) {
@@ -59,14 +45,15 @@ size_t CsvCutter::SkipTitle(std::string_view text) {
 
 size_t CsvCutter::TakeRecord(std::string_view text, bool at_end, Cuts& out) {
   const std::string_view window = search_.refused ? text : text.substr(0, limit_ + 2);
-  const size_t end = FindEnd(window, at_end && text.size() == window.size() &&
-                                         (search_.refused || text.size() < limit_ + 2));
+  const size_t end = search_.FindEnd(
+      window, separator(),
+      at_end && text.size() == window.size() && (search_.refused || text.size() < limit_ + 2));
   if (end == kNone) {
     return search_.refused || window.size() == limit_ + 2 ? DropLongRecord(window, out) : 0;
   }
   const std::string_view record = text.substr(0, end);
   if (!search_.refused) {
-    if (search_.misquoted && SeemsToEndInQuotes(record, separator())) FailUnclosed();
+    search_.CheckQuotes(record, separator());
     const uint32_t before = out.count;
     Accept(record.substr(0, record.find_last_not_of('\r') + 1), out);
     out.unterminated = end == text.size() && out.count > before;
@@ -85,46 +72,9 @@ size_t CsvCutter::DropLongRecord(std::string_view text, Cuts& out) {
   }
   if (!std::exchange(search_.refused, true)) out.AddTooLong(limit_, {line_});
   // One byte stays, since it says whether a quote after it opens a field.
-  const size_t dropped = std::exchange(search_.at, 1) - 1;
+  const size_t dropped = std::exchange(search_.resume, 1) - 1;
   search_.dropped_lines += std::ranges::count(text.substr(0, dropped), '\n');
   return dropped;
-}
-
-// The index of the record's line feed, or the text's size if it ends without one.
-size_t CsvCutter::FindEnd(std::string_view text, bool at_end) {
-  static constexpr kernels::ByteSet kQuotesAndLineFeeds{{'"', '\n', '"', '"', '"', '"'}};
-  const char between = separator();
-  kernels::Marks marks(text, kQuotesAndLineFeeds, search_.at);
-  size_t at = marks.Next();
-  for (; at < text.size(); at = marks.Next()) {
-    if (text[at] == '\n') {
-      if (!search_.quoted) return at;
-      search_.has_lines = search_.field_has_lines = true;
-    } else if (!search_.quoted) {
-      search_.quoted = at == 0 || text[at - 1] == between;
-      search_.field_has_lines = false;
-    } else if (at + 1 == text.size()) {
-      search_.quoted = !at_end;
-      break;
-    } else if (const char next = text[at + 1]; next == '"') {
-      marks.Next();
-    } else if (next == between || next == '\r' || next == '\n') {
-      search_.quoted = false;
-    } else if (search_.field_has_lines) {
-      FailUnclosed();
-    } else {
-      search_.quoted = false;
-      search_.misquoted = true;
-    }
-  }
-  search_.at = at;
-  if (!at_end) return kNone;
-  if (search_.quoted && search_.field_has_lines) {
-    Fail(
-        "the file is cut off within a quoted field, or this record's quote is not closed. Copy the "
-        "file again, or mend the record");
-  }
-  return text.size();
 }
 
 void CsvCutter::Accept(std::string_view record, Cuts& out) {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "source/csv_header.h"
+#include "source/csv_search.h"
 
 namespace tailrace {
 
@@ -16,17 +17,13 @@ class CsvCutter final : public Cutter {
   [[nodiscard]] uint64_t line() const override { return line_; }
   Flaws Convert(Buffer& text, std::span<const Spot> spots) const override;
 
+  [[nodiscard]] const std::optional<CsvHeader>& header() const { return header_; }
+
  private:
   static constexpr size_t kNone = std::string_view::npos;
 
-  // How far the search for a record's end has come.
-  struct Search {
-    size_t at = 0;
-    bool quoted = false;
-    bool has_lines = false;
-    bool field_has_lines = false;  // Of the last quoted one.
-    bool misquoted = false;        // Text has followed a closing quote.
-    bool refused = false;          // The record has gone out as too long.
+  struct Search : CsvSearch {
+    bool refused = false;  // The record has gone out as too long.
     uint64_t dropped_lines = 0;
   };
 
@@ -35,7 +32,6 @@ class CsvCutter final : public Cutter {
   size_t TakeRecord(std::string_view text, bool at_end, Cuts& out);
   size_t DropLongRecord(std::string_view text, Cuts& out);
 
-  [[nodiscard]] size_t FindEnd(std::string_view text, bool at_end);
   void Accept(std::string_view record, Cuts& out);
   void ReadHeading(std::string_view record);
   void CheckForTitle(Cuts& out);

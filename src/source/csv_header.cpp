@@ -162,6 +162,12 @@ bool CsvHeader::HasMoreValues(std::string_view record) const {
   return false;
 }
 
+std::string CsvHeader::BlankRow() const {
+  std::string row;
+  for (const std::string_view member : members_) row.append(member).append("null");
+  return row + '}';
+}
+
 std::string CsvHeader::Convert(std::string_view record, bool is_utf8, Buffer& out) const {
   const size_t start = out.size();
   std::string flaw;

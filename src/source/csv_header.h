@@ -21,6 +21,8 @@ class CsvHeader {
   // The most that a record grows by, apart from escapes.
   [[nodiscard]] size_t growth() const { return growth_; }
   [[nodiscard]] bool HasMoreValues(std::string_view record) const;
+  // A row of NULLs, as JSON.
+  [[nodiscard]] std::string BlankRow() const;
 
   // Appends a line for a padded record. For a bad one that is a line which the decoder refuses, and
   // the cause is returned.

@@ -46,6 +46,7 @@ class ListSource final : public Source {
     return blocks_ ? std::nullopt : std::optional(bytes_);
   }
   [[nodiscard]] std::vector<FileIdentity> identities() const override { return identities_; }
+  [[nodiscard]] std::vector<std::string> Samples() override { return samples_; }
 
   void Abandon() override {
     const std::scoped_lock lock(reading_mutex_);
@@ -60,6 +61,7 @@ class ListSource final : public Source {
     piece.part->source->Claim(input);
     piece.ends_part = input.last && !context_.runtime.stop.raised();
     if (piece.ends_part) {
+      if (samples_.empty()) samples_ = piece.part->source->Samples();
       input.last = next_ == entries_.size();
       const std::scoped_lock lock(reading_mutex_);
       reading_ = nullptr;
@@ -219,6 +221,7 @@ class ListSource final : public Source {
 
   // The reading thread's.
   size_t next_ = 0;
+  std::vector<std::string> samples_;  // Of the first finished file that has any.
   std::mutex reading_mutex_;
   std::shared_ptr<const Part> reading_;
   bool abandoned_ = false;

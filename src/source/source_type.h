@@ -56,6 +56,8 @@ struct SourceContext {
   bool accepts_changes = false;
   SnapshotRequest snapshot;
   Syntax syntax = Syntax::kJson;  // Of its files.
+  // Set if the sink keeps the only true offsets. It reads them anew, and may throw an Outage.
+  std::function<std::vector<KeptOffset>()> kept_offsets;
 };
 
 // The settings of one kind of source.
@@ -77,6 +79,8 @@ class SourceType {
     std::filesystem::path file;  // The first path or glob, if it reads files, or "-".
     bool follows = false;
     char separator = ',';  // Of CSV.
+    std::string name;      // Of its slot or group.
+    std::string publication;
   };
 
   virtual ~SourceType() = default;

@@ -46,6 +46,13 @@ class StreamSource final : public Source {
     return Identities(FileIdentity::Of(input_.file.Status()));
   }
 
+  // CSV lists its table once the header has been read.
+  [[nodiscard]] std::vector<std::string> Samples() override {
+    const auto* csv = dynamic_cast<const CsvCutter*>(cutter_.get());
+    if (csv == nullptr || !csv->header()) return {};
+    return {csv->header()->BlankRow()};
+  }
+
   void Claim(Input& input) override {
     const size_t chunk = context_.limits.chunk_bytes;
     Cuts cuts{.text = std::move(input.buffer), .room = chunk - chunk / 4};

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kCheckpoint = "checkpoint.json";
 constexpr std::string_view kNewFiles = "new-files.jsonl";
+constexpr std::string_view kKeptAs = "kept-as";
 
 Buffer ReadWhole(const fs::path& path) {
   const std::ifstream file(path, std::ios::binary);
@@ -62,6 +63,7 @@ StateFolder::Checkpoint StateFolder::Load() {
   try {
     Checkpoint checkpoint;
     if (fs::exists(file)) checkpoint = Read(ReadWhole(file).view());
+    if (fs::exists(path_ / kKeptAs)) kept_as_ = ReadWhole(path_ / kKeptAs).view();
     file = path_ / kNewFiles;
     const Buffer entries = ReadWhole(file);
     // A torn last entry is of a file that was never written.
@@ -126,6 +128,12 @@ void StateFolder::NoteNewFile(const fs::path& file, uint64_t length) {
   if (new_files_.Write(entry) != entry.size() || !new_files_.Sync()) {
     Fail("cannot write {}: {}", (path_ / kNewFiles).string(), SystemCause());
   }
+}
+
+void StateFolder::SetKeptAs(const std::string& name) {
+  if (name == kept_as_) return;
+  ReplaceFile(path_ / kKeptAs, name);
+  kept_as_ = name;
 }
 
 void StateFolder::SetWriting(bool writing) {

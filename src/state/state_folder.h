@@ -14,6 +14,7 @@ namespace tailrace {
 //   checkpoint.json  The format's version, the source's position, the output files' lengths and
 //                    the tables' history. It is replaced in one step.
 //   new-files.jsonl  Output files that were opened after it.
+//   kept-as          If a sink keeps the true position, the name that it has there.
 //   lock             Not empty while there may be output after it.
 class StateFolder {
  public:
@@ -35,6 +36,10 @@ class StateFolder {
   [[nodiscard]] Checkpoint Load();
   void Save(Checkpoint checkpoint);
 
+  // Empty until a sink has committed a position.
+  [[nodiscard]] const std::string& kept_as() const { return kept_as_; }
+  void SetKeptAs(const std::string& name);
+
   // Set before any output, and cleared when a run ends at a checkpoint.
   void SetWriting(bool writing);
 
@@ -55,6 +60,7 @@ class StateFolder {
   FileLengths lengths_;
   Checkpoint latest_;
   std::string saved_;
+  std::string kept_as_;
 };
 
 }  // namespace tailrace

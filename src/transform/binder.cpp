@@ -18,6 +18,11 @@ using ProblemKind = Plan::Problem::Kind;
 
 bool Guards(Purpose purpose) { return purpose >= Purpose::kDrop; }
 
+bool MustNotBeDropped(const config::Pattern& pattern, Purpose purpose, bool if_present) {
+  return pattern.plain() && purpose != Purpose::kKeep && purpose != Purpose::kDrop &&
+         (purpose == Purpose::kRoute || !if_present);
+}
+
 }  // namespace
 
 Binder::Binder(Plan& plan, std::span<const std::string_view> named)
@@ -25,7 +30,7 @@ Binder::Binder(Plan& plan, std::span<const std::string_view> named)
   columns_.reserve(schema().columns.size() + named.size());
   for (const Column& column : schema().columns) {
     columns_.push_back({column.name, column.type});
-    tracks_.push_back({column.present});
+    tracks_.push_back({{}, column.present});
   }
   row_order_.resize(columns_.size());
   std::iota(row_order_.begin(), row_order_.end(), 0);
@@ -46,9 +51,11 @@ void Binder::Finish(Outlet outlet) {
     plan_.needs_old_value.clear();
     plan_.warnings.clear();
     plan_.probes = false;
+    plan_.projection.inherited_cells = 0;
     plan_.rules = "dropped";
     return;
   }
+  RefuseRecordsWithoutKey();
   if (!keep_parent_name_) plan_.projection.table.name.clear();
   // A partial row may have to be written as its key alone.
   const bool writes_key = outlet.keyed || schema().coverage == Coverage::kPartial;
@@ -119,7 +126,7 @@ bool Binder::Selects(const config::Patterns& patterns, TableNames names) {
 // A partial row cannot tell whether the table has a column. Where the table may lack it, the plan
 // assumes so, and the ordered stage checks that against the table's complete rows.
 bool Binder::Exists(ColumnIndex column, bool if_present) const {
-  if (tracks_[column].present) return true;
+  if (tracks_[column].present || StemOfAbsent(column) != nullptr) return true;
   if (coverage() != Coverage::kPartial) return coverage() != Coverage::kComplete;
   return !if_present || schema().Declares(columns_[column].name);
 }
@@ -139,37 +146,47 @@ std::vector<ColumnIndex> Binder::FindOne(const config::Pattern& pattern, Purpose
   plan_.reads_columns = true;
   std::vector<ColumnIndex> found;
   bool seen = false;
+  const bool may_lapse = if_present || !pattern.plain();
   for (const ColumnIndex column : row_order_) {
-    if (!Exists(column, if_present) || !pattern.Matches(columns_[column].name)) continue;
-    seen |= tracks_[column].present;
-    if (Guards(purpose) && column < schema().columns.size() && schema().columns[column].present) {
-      plan_.guarded.push_back({step_, column});
-      plan_.guards_may_lapse |=
-          (if_present || !pattern.plain()) && schema().coverage != Coverage::kSparse;
-    }
-    const bool is_flat = (purpose == Purpose::kDrop || purpose == Purpose::kMask) &&
-                         !tracks_[column].members.empty();
-    if (is_flat) {
-      // One that the pattern matches has its own turn.
-      std::ranges::remove_copy_if(FlatMembersOf(column), std::back_inserter(found),
-                                  [&](ColumnIndex c) { return pattern.Matches(columns_[c].name); });
-    }
-    if (!columns_[column].dropped || tracks_[column].may_be_kept) {
+    if (!Exists(column, if_present)) continue;
+    const bool is_named = pattern.Matches(columns_[column].name);
+    if (!is_named && !Inherits(column, pattern, purpose)) continue;
+    const Track& track = tracks_[column];
+    seen |= track.present && (!track.gone || purpose != Purpose::kRoute);
+    if (Guards(purpose)) NoteGuard(column, may_lapse);
+    if (track.gone ? purpose == Purpose::kRoute : !columns_[column].dropped || track.may_be_kept) {
       found.push_back(column);
-    } else if (!is_flat && pattern.plain() && purpose != Purpose::kKeep &&
-               purpose != Purpose::kDrop && (purpose == Purpose::kRoute || !if_present)) {
+    } else if (is_named && !track.gone && MustNotBeDropped(pattern, purpose, if_present)) {
       RefuseDropped(column);
     }
   }
-  if (seen) {
-    plan_.matched_rules.push_back(pattern.rule());
-  } else if (Guards(purpose) && !if_present &&
-             (purpose == Purpose::kRoute || (pattern.plain() && !LeadsIntoColumn(pattern)))) {
-    ReportMissing(pattern, purpose);
-  }
+  if (seen) plan_.matched_rules.push_back(pattern.rule());
+  if (Guards(purpose) && !if_present) RequireMatch(pattern, purpose, seen);
+  if (Guards(purpose) && may_lapse) GuardStems(pattern, found);
   // Its tombstones could not tell that the step passes this table by.
   if (found.empty() && purpose == Purpose::kRoute) NeedWholeRow();
   return found;
+}
+
+void Binder::NoteGuard(ColumnIndex column, bool may_lapse) {
+  if (column >= schema().columns.size() || !schema().columns[column].present) return;
+  plan_.guarded.push_back({step_, column});
+  plan_.guards_may_lapse |= may_lapse && schema().coverage != Coverage::kSparse;
+}
+
+void Binder::RequireMatch(const config::Pattern& pattern, Purpose purpose, bool seen) {
+  if (purpose == Purpose::kRoute) {
+    const bool may_be_member = pattern.plain() && StemOfAbsent(Named(pattern.text())) != nullptr;
+    if (!seen && !may_be_member) ReportMissing(pattern, purpose);
+  } else if (pattern.plain() && (seen || !LeadsIntoColumn(pattern)) && !Seek(pattern, seen)) {
+    ReportMissing(pattern, purpose);
+  }
+}
+
+void Binder::Require(const config::Pattern& pattern) {
+  if (coverage() == Coverage::kComplete && !Has(Named(pattern.text()))) {
+    ReportMissing(pattern, Purpose::kConvert);
+  }
 }
 
 void Binder::ReportMissing(const config::Pattern& pattern, Purpose purpose) {
@@ -205,17 +222,24 @@ void Binder::RefuseOtherCase(const config::Patterns& patterns, Purpose purpose) 
     return purpose != Purpose::kRoute && pattern.path() != nullptr && pattern.path()->has_lone_dot;
   };
   for (const ColumnIndex index : row_order_) {
+    const std::shared_ptr<const Ancestry>& ancestry = tracks_[index].ancestry;
     // A key is often written by other code than its row, so it is held to the same rule.
-    if (coverage() != Coverage::kSparse && !schema().InKey(index)) continue;
+    if (coverage() != Coverage::kSparse && !schema().InKey(index) && !ancestry) continue;
     if (index >= schema().columns.size() && !Has(index)) continue;
     const Projection::Output& column = columns_[index];
     const auto near = std::ranges::find_if(patterns, [&](const config::Pattern& p) {
+      const auto matches = [&](const std::string& name, bool /*of_element*/) {
+        return p.MatchesIgnoringCase(name) ||
+               (p.path() != nullptr && !p.path()->each && EqualIgnoringCase(p.path()->text, name));
+      };
       return p.MatchesIgnoringCase(column.name) ||
+             (ancestry && purpose != Purpose::kRoute && ancestry->Any(matches)) ||
              (may_enter(p) && p.path()->EntersIgnoringCase(column.name));
     });
     const auto covers_near = [&](const config::Pattern& p) {
-      return p.Matches(column.name) || (may_enter(p) && p.path()->Enters(column.name) &&
-                                        EqualIgnoringCase(p.text(), near->text()));
+      return p.Matches(column.name) || Inherits(index, p, purpose) ||
+             (may_enter(p) && p.path()->Enters(column.name) &&
+              EqualIgnoringCase(p.text(), near->text()));
     };
     if (near == patterns.end() || std::ranges::any_of(patterns, covers_near)) continue;
     Refuse(
@@ -287,6 +311,10 @@ void Binder::Load(ColumnIndex column) {
   Projection::Output& output = columns_[column];
   if (output.loaded()) return;
   output.cell = NewCell();
+  if (const Stem* stem = StemOfAbsent(column)) {
+    LoadAbsent(*stem, output.cell);
+    return;
+  }
   if (Has(column) || coverage() == schema().coverage) {
     output.source_cell = output.cell;
     return;
@@ -297,7 +325,9 @@ void Binder::Load(ColumnIndex column) {
 }
 
 BoundColumn Binder::Read(ColumnIndex column, std::string_view effect) {
-  if (columns_[column].dropped && tracks_[column].in_row) RefuseDropped(column);
+  if (columns_[column].dropped && tracks_[column].in_row && !tracks_[column].gone) {
+    RefuseDropped(column);
+  }
   if (tracks_[column].hash_pending) {
     Add([](Batch& /*batch*/, Workspace& workspace) { workspace.hmac.Flush(); });
     for (Track& track : tracks_) track.hash_pending = false;
@@ -318,12 +348,15 @@ BoundColumn Binder::ReadToRoute(ColumnIndex column, std::string_view effect, boo
   for (const ColumnIndex source : sources.inputs) {
     if (!schema().InKey(source)) NeedWholeRow();
     columns_[source].assumed_unchanged |= assume_unchanged;
-    if (!may_guess && source < schema().columns.size() &&
-        !schema().columns[source].real_in_old_row) {
-      plan_.needs_old_value.push_back({step_, source});
-    }
+    if (!may_guess) NeedOldValue(source);
   }
   return Read(column, effect);
+}
+
+void Binder::NeedOldValue(ColumnIndex source) {
+  if (source < schema().columns.size() && !schema().columns[source].real_in_old_row) {
+    plan_.needs_old_value.push_back({step_, source});
+  }
 }
 
 void Binder::Rule(std::string_view setting) {
@@ -399,6 +432,7 @@ void Binder::NoteReuseOfKeys(const std::vector<ColumnIndex>& key, bool never_reu
 
 void Binder::ReplaceKey(const std::vector<ColumnIndex>& columns, bool never_reused) {
   NoteReuseOfKeys(columns, never_reused);
+  unkeyed_by_ = kNoStep;
   plan_.routes = plan_.projection.key_replaced = true;
   for (const ColumnIndex column : columns) RefuseLossyKey(column, ProblemKind::kLeakingOrder);
   plan_.projection.key = columns;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 
 #include "base/names.h"
 #include "config/pattern.h"
+#include "transform/ancestry.h"
 #include "transform/outlet.h"
 #include "transform/paths.h"
 #include "transform/plan.h"
@@ -37,6 +39,19 @@ class Binder {
   enum class Purpose : uint8_t { kKeep, kConvert, kDrop, kMask, kRoute };
   // How much a mask loses of what tells values apart.
   enum class Loss : uint8_t { kNone, kSome, kConstant, kNull };
+  // With 128 bits, a trillion keys collide with a chance of about one in 10^15.
+  static constexpr size_t kShortestSafeHash = 32;
+
+  // What has happened to a column's values, which holds for a copy or a part of them too.
+  struct Heritage {
+    std::shared_ptr<const Ancestry> ancestry;  // Null if it has always been this column.
+    bool may_nest = true;                      // Its values may hold JSON.
+    bool in_name = false;
+    bool published = false;  // In a key, a topic or a header.
+    bool wholly_masked = false;
+    Loss loss = Loss::kNone;
+    StepIndex lossy_by = kNoStep;
+  };
 
   // `named` are the plain column names in the steps. Those that the schema lacks are added, so
   // that every step agrees on what becomes of them.
@@ -79,6 +94,8 @@ class Binder {
                                  const config::Patterns& except);
   std::vector<ColumnIndex> FindAll(const config::Patterns& patterns, Purpose purpose,
                                    bool if_present, const config::Patterns& except = {});
+  // For a step that has not found a column, and hides nothing by it.
+  void Require(const config::Pattern& pattern);
   // Every column that is left, without those that `except` selects.
   std::vector<ColumnIndex> AllColumns(const config::Patterns& except = {});
   void SortInRowOrder(std::vector<ColumnIndex>& columns) const;
@@ -162,6 +179,7 @@ class Binder {
     std::string how;       // For the plan's rules.
     bool pending = false;  // Its characters arrive when the workspace's pool is flushed.
     std::optional<Projection::Output> original;  // What it is an exact copy of, as that was read.
+    std::optional<Heritage> heritage;            // If its values are another column's.
   };
   // Gives a column the values that an operator has written to a new cell.
   Projection::Output& Define(ColumnIndex column, Definition definition);
@@ -170,12 +188,6 @@ class Binder {
   void MoveToEnd(ColumnIndex column);
   // Notes that a step hides a column that the table need not have.
   void Guard(ColumnIndex column);
-  // Notes that flattening has moved some of a column's members to another.
-  void NoteAsMember(ColumnIndex member, ColumnIndex whole) {
-    if (member != whole) tracks_[whole].members.push_back(member);
-  }
-  // Those columns, which must be hidden when it is.
-  [[nodiscard]] std::vector<ColumnIndex> FlatMembersOf(ColumnIndex whole) const;
   // Notes that a part of the message repeats what the column holds.
   void Publish(ColumnIndex column);
   // What decides its values, for a definition that reads it.
@@ -185,26 +197,67 @@ class Binder {
   // The names of the step's columns, for a step that finds them in each row. `probe` must set each
   // selected row's `revealed`. The plan for no row in particular has none.
   std::span<const std::string> Reveal(Operator probe, bool of_row = true);
+  // The same for a step that makes a row of each record in a column. `probe` must set each selected
+  // row's `found`. Such rows have no key until a later step gives them one.
+  std::span<const std::string> RevealRecords(const BoundColumn& column, Operator probe);
+  void AddWindow(const Window& window);
+  void NeedCommitTime() { plan_.needs_commit_time = plan_.needs_extras = true; }
+
+  // For steps that take columns apart, or rename them.
+
+  [[nodiscard]] Heritage HeritageOf(ColumnIndex column) const;
+  // The columns that were once called so, or were part of something that was.
+  [[nodiscard]] std::vector<ColumnIndex> HeirsOf(std::string_view name) const;
+  // Notes that its members become columns, whose names start with its own and the separator, or
+  // with none, are any. A row may lack any of them.
+  void Open(const BoundColumn& column, std::optional<std::string_view> separator);
+  // Takes a column out of the row without hiding it. It is absent for later steps.
+  void Retire(ColumnIndex column, std::string_view effect);
+  // The same key, in columns of other names.
+  void RenameKey(const std::vector<ColumnIndex>& columns);
+  // Puts these columns in this order, where MoveToEnd would.
+  void Arrange(std::span<const ColumnIndex> order);
+  void NeedDocuments() { plan_.needs_documents = true; }
+  // An update must then show which members came and went.
+  void NoteAsRagged(const BoundColumn& column);
+
   // Called when all steps have bound.
   void AtFinish(std::function<void(const Plan&)> action) {
     at_finish_.push_back(std::move(action));
   }
 
  private:
-  struct Track {
+  struct Track : Heritage {
     bool present = false;
-    bool in_name = false;
-    bool published = false;  // In a key, a topic or a header.
+    bool gone = false;  // It is retired.
     bool in_row = true;
     bool may_be_kept = false;  // Although this plan drops it.
     bool hash_pending = false;
-    bool wholly_masked = false;
-    Loss loss = Loss::kNone;
-    StepIndex lossy_by = kNoStep;
     StepIndex dropped_by = kNoStep;  // It, or a part of it.
     std::string rewrites;
-    std::vector<ColumnIndex> members;  // The columns that it was flattened into.
   };
+
+  // A column that a step has opened.
+  struct Stem {
+    ColumnIndex column;
+    uint32_t cell;
+    Formula formula;
+    std::vector<std::string> prefixes;  // Of the names of its members. Empty for any name.
+  };
+
+  [[nodiscard]] const Stem* StemOf(std::string_view name) const;
+  // For a column that this plan's rows lack, but others may have.
+  [[nodiscard]] const Stem* StemOfAbsent(ColumnIndex column) const;
+  void LoadAbsent(const Stem& stem, uint32_t cell);
+  [[nodiscard]] bool Inherits(ColumnIndex column, const config::Pattern& pattern,
+                              Purpose purpose) const;
+  // Has the ordered stage judge whether a column to hide exists. False if this plan can tell.
+  bool Seek(const config::Pattern& pattern, bool found);
+  void GuardStems(const config::Pattern& pattern, const std::vector<ColumnIndex>& found);
+  void NoteGuard(ColumnIndex column, bool may_lapse);
+  void RequireMatch(const config::Pattern& pattern, Purpose purpose, bool seen);
+  void RefuseRecordsWithoutKey();
+  void NeedOldValue(ColumnIndex source);
 
   ColumnIndex AddColumn(std::string_view name, bool in_row);
   // Once columns come from a row's values, any may be absent.
@@ -216,9 +269,12 @@ class Binder {
   std::vector<ColumnIndex> FindOne(const config::Pattern& pattern, Purpose purpose,
                                    bool if_present);
   [[nodiscard]] bool LeadsIntoColumn(const config::Pattern& pattern) const;
-  std::optional<Paths> PathsInto(ColumnIndex column, const config::Patterns& patterns,
-                                 const std::vector<bool>& names_column, Purpose purpose);
-  void RefusePathsIntoFlat(const Paths& paths);
+  void PassBy(const Paths& paths, bool must_be_there);
+  [[nodiscard]] std::vector<std::string> RootsOf(ColumnIndex column) const;
+  std::optional<Paths> PathsInto(ColumnIndex column, const std::string& root,
+                                 const config::Patterns& patterns,
+                                 const std::vector<bool>& names_column, Purpose purpose,
+                                 std::vector<bool>& used);
   void RequireMembers(Paths& paths, bool if_present);
   void Hide(ColumnIndex column, std::string_view how, Loss loss);
   void RefuseLossyKey(ColumnIndex column, Plan::Problem::Kind kind);
@@ -241,7 +297,12 @@ class Binder {
   NameMap<ColumnIndex> variables_;
   size_t reveals_ = 0;
   bool row_is_open_ = false;
-  size_t probe_end_ = 0;  // Among the operators.
+  std::vector<Stem> stems_;
+  StepIndex unkeyed_by_ = kNoStep;  // The step whose records have no key yet.
+  // The operators that are this plan's own to run, and the cells that they need.
+  size_t first_operator_ = 0;
+  size_t probe_end_ = 0;
+  uint32_t probe_cells_ = 0;
   std::vector<std::function<void(const Plan&)>> at_finish_;
   bool splits_ = false;
   bool keep_parent_name_ = true;

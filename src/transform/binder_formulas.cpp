@@ -36,7 +36,7 @@ void Binder::DescribeByJsonSchema() {
 ColumnIndex Binder::AddColumn(std::string_view name, bool in_row) {
   const auto column = static_cast<ColumnIndex>(columns_.size());
   columns_.push_back({.name = std::string(name), .dropped = !in_row});
-  tracks_.push_back({.in_row = in_row});
+  tracks_.emplace_back().in_row = in_row;
   if (in_row) row_order_.push_back(column);
   return column;
 }
@@ -87,7 +87,11 @@ bool Binder::MayHave(ColumnIndex column) const {
 
 std::span<const Column::Member> Binder::MembersOf(ColumnIndex column) const {
   if (column >= schema().columns.size() || columns_[column].formula) return {};
-  return schema().columns[column].members;
+  const Column& whole = schema().columns[column];
+  // A catalog's type for an array's elements is for sinks. To steps, each speaks for itself.
+  const bool from_catalog = whole.type.kind == Type::Kind::kJsonInText && !whole.members.empty() &&
+                            whole.members[0].path == whole.name + std::string(Column::kElements);
+  return std::span(whole.members).subspan(from_catalog ? 1 : 0);
 }
 
 std::vector<ColumnIndex> Binder::RowColumns() {
@@ -110,7 +114,12 @@ void Binder::AddInput(ColumnIndex column, Formula& formula) const {
     const auto place = std::ranges::lower_bound(formula.inputs, input);
     if (place == formula.inputs.end() || *place != input) formula.inputs.insert(place, input);
   };
-  if (const std::optional<Formula>& own = columns_[column].formula) {
+  const Stem* stem = StemOfAbsent(column);
+  const std::optional<Formula>& own = columns_[column].formula;
+  if (stem != nullptr) {
+    std::ranges::for_each(stem->formula.inputs, add);
+    formula.varies |= stem->formula.varies;
+  } else if (own) {
     std::ranges::for_each(own->inputs, add);
     formula.varies |= own->varies;
   } else if (!tracks_[column].in_row) {
@@ -144,15 +153,14 @@ Projection::Output& Binder::Define(ColumnIndex column, Definition definition) {
   defined.nullable = true;
   defined.formula = std::move(definition.formula);
 
-  Track fresh{.present = true,
-              .in_name = track.in_name,
-              .published = track.published,
-              .in_row = track.in_row,
-              .hash_pending = definition.pending,
-              .rewrites = '\n' + definition.how,
-              .members = std::move(track.members)};
+  Track fresh{definition.heritage.value_or(Heritage{
+      .ancestry = track.ancestry, .in_name = track.in_name, .published = track.published})};
+  fresh.present = true;
+  fresh.in_row = track.in_row;
+  fresh.hash_pending = definition.pending;
+  fresh.rewrites = '\n' + definition.how;
   for (const ColumnIndex input : defined.formula->inputs) {
-    if (input != defined.formula->copy_of) continue;
+    if (input != defined.formula->copy_of || definition.heritage) continue;
     fresh.loss = tracks_[input].loss;
     fresh.lossy_by = tracks_[input].lossy_by;
   }
@@ -176,18 +184,7 @@ void Binder::MoveToEnd(ColumnIndex column) {
 
 void Binder::Guard(ColumnIndex column) {
   plan_.reads_columns = true;
-  if (column >= schema().columns.size() || !schema().columns[column].present) return;
-  plan_.guarded.push_back({step_, column});
-  plan_.guards_may_lapse |= schema().coverage != Coverage::kSparse;
-}
-
-std::vector<ColumnIndex> Binder::FlatMembersOf(ColumnIndex whole) const {
-  std::vector<ColumnIndex> members = tracks_[whole].members;
-  for (size_t i = 0; i < members.size(); ++i) {
-    std::ranges::copy(tracks_[members[i]].members, std::back_inserter(members));
-  }
-  std::erase_if(members, [&](ColumnIndex member) { return columns_[member].dropped; });
-  return members;
+  NoteGuard(column, /*may_lapse=*/true);
 }
 
 void Binder::Publish(ColumnIndex column) {
@@ -218,13 +215,59 @@ std::span<const std::string> Binder::Reveal(Operator probe, bool of_row) {
   row_is_open_ |= of_row;
   plan_.reads_columns = true;
   const size_t number = reveals_++;
-  if (number < schema().revealed.size()) return schema().revealed[number];
+  if (number < schema().revealed.size()) {
+    first_operator_ = plan_.operators.size();
+    plan_.projection.inherited_cells = projection().cells;
+    plan_.needs_extras = true;
+    return schema().revealed[number];
+  }
   if (!plan_.probes && schema().coverage != Coverage::kNoRow && !schema().announces) {
     plan_.probes = plan_.needs_extras = true;
     Add(std::move(probe));
     probe_end_ = plan_.operators.size();
+    probe_cells_ = projection().cells;
   }
   return {};
+}
+
+std::span<const std::string> Binder::RevealRecords(const BoundColumn& column, Operator probe) {
+  Formula sources;
+  AddInput(column.index, sources);
+  if (sources.varies) RefuseToRouteByChance(Quoted(column.name));
+  for (const ColumnIndex source : sources.inputs) NeedOldValue(source);
+  NeedWholeRow();
+  plan_.routes = true;
+  plan_.placing.push_back({column.name, 0, false});
+  plan_.projection.key_replaced |= !projection().key.empty();
+  plan_.projection.key.clear();
+  unkeyed_by_ = step_;
+
+  const bool probed = plan_.probes;
+  const std::span<const std::string> names = Reveal(std::move(probe), /*of_row=*/false);
+  if (plan_.probes && !probed) plan_.unnests = step_;
+  return names;
+}
+
+void Binder::RefuseRecordsWithoutKey() {
+  if (unkeyed_by_ == kNoStep || schema().insert_only || schema().coverage == Coverage::kNoRow) {
+    return;
+  }
+  step_ = unkeyed_by_;
+  Refuse(
+      "the table's rows change, so its records need a key of their own. Add a `key` step after "
+      "this one. If the rows never change, set insert_only: true for the table in source.tables");
+}
+
+void Binder::RenameKey(const std::vector<ColumnIndex>& columns) {
+  plan_.routes = plan_.projection.key_replaced = true;
+  plan_.projection.key = columns;
+}
+
+void Binder::AddWindow(const Window& window) {
+  plan_.windows.emplace_back(step_, &window);
+  plan_.routes = true;
+  NeedWholeRow();
+  NoteAsApplied();
 }
 
 void Binder::FinishFormulas() {
@@ -239,9 +282,13 @@ void Binder::FinishFormulas() {
     }
   }
   for (const auto& action : at_finish_) action(plan_);
-  if (!plan_.probes) return;
-  plan_.operators.resize(probe_end_);
-  plan_.unproven.reset();
+  if (plan_.probes) {
+    plan_.operators.resize(probe_end_);
+    plan_.projection.cells = probe_cells_;
+    plan_.unproven.reset();
+  }
+  plan_.operators.erase(plan_.operators.begin(),
+                        plan_.operators.begin() + static_cast<ptrdiff_t>(first_operator_));
 }
 
 void Binder::WarnOfClearCopy(const Projection::Output& column) {

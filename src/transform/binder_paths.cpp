@@ -23,7 +23,10 @@ bool MayHoldJson(Type type) {
 bool Binder::LeadsIntoColumn(const config::Pattern& pattern) const {
   const config::Path* path = pattern.path();
   if (path == nullptr) return false;
-  const auto is_head = [&](ColumnIndex c) { return Has(c) && path->Enters(columns_[c].name); };
+  const auto is_head = [&](ColumnIndex c) {
+    if (!Has(c) || tracks_[c].gone) return false;
+    return std::ranges::any_of(RootsOf(c), [&](auto& root) { return path->Enters(root); });
+  };
   const auto vouches = [&](const std::string& name) {
     return name == path->text || path->Enters(name);
   };
@@ -32,50 +35,76 @@ bool Binder::LeadsIntoColumn(const config::Pattern& pattern) const {
           std::ranges::any_of(schema().declared, vouches));
 }
 
+std::vector<std::string> Binder::RootsOf(ColumnIndex column) const {
+  std::vector<std::string> roots;
+  if (const std::shared_ptr<const Ancestry>& ancestry = tracks_[column].ancestry) {
+    roots = ancestry->paths;
+    roots.push_back(ancestry->name);
+  }
+  roots.push_back(columns_[column].name);
+  return roots;
+}
+
 std::vector<Paths> Binder::FindInside(const config::Patterns& patterns, Purpose purpose,
                                       bool if_present, const std::vector<ColumnIndex>& whole) {
   std::vector<Paths> found;
   if (std::ranges::none_of(patterns, &config::Pattern::path)) return found;
   std::vector<bool> names_column;
   for (const config::Pattern& pattern : patterns) {
-    const auto matches = [&](const Column& c) { return c.present && pattern.Matches(c.name); };
-    names_column.push_back(pattern.path() != nullptr &&
-                           std::ranges::any_of(schema().columns, matches));
+    const auto matches = [&](ColumnIndex c) { return Has(c) && pattern.Matches(columns_[c].name); };
+    names_column.push_back(pattern.path() != nullptr && std::ranges::any_of(row_order_, matches));
   }
   std::vector<bool> taken(columns_.size());
   for (const ColumnIndex column : whole) taken[column] = true;
 
   for (const ColumnIndex column : row_order_) {
-    std::optional<Paths> paths = PathsInto(column, patterns, names_column, purpose);
-    if (!paths) continue;
-    if (purpose != Purpose::kKeep && !taken[column]) RefusePathsIntoFlat(*paths);
-    if (!taken[column] && !columns_[column].dropped) {
+    if (!Has(column) || tracks_[column].gone) continue;
+    std::vector<bool> used(patterns.size());
+    for (const std::string& root : RootsOf(column)) {
+      std::optional<Paths> paths = PathsInto(column, root, patterns, names_column, purpose, used);
+      if (!paths) continue;
+      if (taken[column] || columns_[column].dropped) {
+        PassBy(*paths, purpose == Purpose::kMask && !taken[column] && !if_present);
+        continue;
+      }
       if (purpose != Purpose::kKeep) RequireMembers(*paths, if_present);
       found.push_back(std::move(*paths));
-      continue;
-    }
-    for (const Paths::Rule& rule : paths->rules) {
-      plan_.matched_rules.push_back(rule.pattern->rule());
-      if (purpose == Purpose::kMask && !taken[column] && paths->strict && !if_present &&
-          rule.pattern->plain()) {
-        RefuseDropped(column);
-      }
     }
   }
   return found;
 }
 
+// For paths into a column that is hidden as a whole.
+void Binder::PassBy(const Paths& paths, bool must_be_there) {
+  for (const Paths::Rule& rule : paths.rules) {
+    plan_.matched_rules.push_back(rule.pattern->rule());
+    if (must_be_there && paths.strict && rule.pattern->plain()) RefuseDropped(paths.column);
+  }
+}
+
 // A pattern such as `user.name` may be meant for the column `user_name`, and `card.*_no` for many.
 // Those must not find fault with a column `user` or `card` that holds no JSON.
-std::optional<Paths> Binder::PathsInto(ColumnIndex column, const config::Patterns& patterns,
-                                       const std::vector<bool>& names_column, Purpose purpose) {
-  if (!tracks_[column].present) return std::nullopt;
+std::optional<Paths> Binder::PathsInto(ColumnIndex column, const std::string& root,
+                                       const config::Patterns& patterns,
+                                       const std::vector<bool>& names_column, Purpose purpose,
+                                       std::vector<bool>& used) {
   const Projection::Output& output = columns_[column];
-  Paths paths{.column = column, .keeps = purpose == Purpose::kKeep};
+  const Track& track = tracks_[column];
+  Paths paths{.column = column, .root = root, .keeps = purpose == Purpose::kKeep};
   for (size_t i = 0; i < patterns.size(); ++i) {
     const config::Pattern& pattern = patterns[i];
     const config::Path* path = pattern.path();
-    if (path == nullptr || !path->Enters(output.name) || pattern.Matches(output.name)) continue;
+    if (path == nullptr || used[i] || pattern.Matches(root)) continue;
+    if (!path->Enters(root)) {
+      // A true pattern that led into what this was part of may match something inside it.
+      const auto enters = [&](const std::string& name, bool) { return path->Enters(name); };
+      used[i] = !pattern.plain() && !paths.keeps && track.may_nest && track.ancestry &&
+                MayHoldJson(output.type) && track.ancestry->outer &&
+                track.ancestry->outer->Any(enters);
+      if (used[i]) paths.rules.push_back({&pattern});
+      continue;
+    }
+    used[i] = true;
     const bool sure = path->has_lone_dot && !names_column[i];
     const bool wary =
         path->has_lone_dot && !paths.keeps && MayHoldJson(output.type) && !schema().InKey(column);
@@ -95,19 +124,6 @@ std::optional<Paths> Binder::PathsInto(ColumnIndex column, const config::Pattern
     paths.rules.push_back({&pattern});
   }
   return paths.rules.empty() ? std::nullopt : std::optional(std::move(paths));
-}
-
-// The members that such a path is to hide are no longer where it leads.
-void Binder::RefusePathsIntoFlat(const Paths& paths) {
-  const std::vector<ColumnIndex> members = FlatMembersOf(paths.column);
-  for (const Paths::Rule& rule : paths.rules) {
-    const auto is_named = [&](ColumnIndex c) { return rule.pattern->Matches(columns_[c].name); };
-    if (members.empty() || std::ranges::any_of(members, is_named)) continue;
-    Refuse(
-        fmt::format("the path {} leads into column {}, which an earlier step has flattened. Move "
-                    "this step before that one, or use the flat name",
-                    Quoted(rule.pattern->text()), Quoted(columns_[paths.column].name)));
-  }
 }
 
 void Binder::RequireMembers(Paths& paths, bool if_present) {

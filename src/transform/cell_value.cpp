@@ -16,20 +16,6 @@ using Kind = Type::Kind;
 constexpr size_t kLargestValue = size_t{128} << 20;
 constexpr size_t kMostForChunk = size_t{1} << 30;
 
-// A database or a spreadsheet may write `+5`, `007` or `.5`.
-std::string_view AsJsonNumber(std::string_view numeral, expr::Context& context) {
-  expr::TextBuilder json(context);
-  if (numeral.starts_with('-')) json << '-';
-  numeral.remove_prefix(std::min(numeral.find_first_not_of("+-0"), numeral.size()));
-  if (numeral.empty() || numeral.front() < '1' || numeral.front() > '9') json << '0';
-  const size_t point = numeral.find('.');
-  if (point != std::string_view::npos && numeral.find_first_of("0123456789", point) != point + 1) {
-    json << numeral.substr(0, point);
-    numeral.remove_prefix(point + 1);
-  }
-  return (json << numeral).view();
-}
-
 Value NumberOfCell(const Cell& cell, Type type, expr::Context& context) {
   const std::string_view text = ValueText(cell, type, context.arena());
   if (!cell.is_number() && !IsNumeral(text)) {
@@ -37,8 +23,7 @@ Value NumberOfCell(const Cell& cell, Type type, expr::Context& context) {
     return non_finite ? Value::Float(*non_finite) : Value::Text(text);
   }
   if (type.kind == Kind::kFloat || type.kind == Kind::kDouble) return Value::Float(ToDouble(text));
-  const bool is_json = cell.is_number() || IsJsonNumber(text);
-  return expr::FromJson(is_json ? text : AsJsonNumber(text, context), context);
+  return expr::FromJson(cell.is_number() ? text : AsJsonNumber(text, context.arena()), context);
 }
 
 }  // namespace

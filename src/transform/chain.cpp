@@ -16,6 +16,12 @@ bool AnyMatches(const config::Patterns& patterns, TableNames names) {
   });
 }
 
+std::string LabelOf(std::string_view name, const config::Node& where) {
+  const config::Document& document = where.document();
+  const std::string line = document.is_json() ? "" : fmt::format(":{}", where.place().line);
+  return fmt::format("{} ({}{})", name, document.path().string(), line);
+}
+
 Schema OnlyNames(const Lineage& names) {
   return {.table = names.back(),
           .ancestors = {names.begin(), names.end() - 1},
@@ -67,9 +73,7 @@ void Chain::ReadLink(const config::Node& item) {
 
   const config::Document& document = item.document();
   const StepKind* kind = kStepKinds.at(name - names.begin());
-  const std::string line = document.is_json() ? "" : fmt::format(":{}", key.place().line);
-  Link link{kind, kind->make(), key.place(),
-            fmt::format("{} ({}{})", kind->name, document.path().string(), line)};
+  Link link{kind, kind->make(), key.place(), LabelOf(kind->name, key)};
   const size_t first_rule = document.rules().size();
   const size_t earlier_mistakes = document.mistakes();
   if (!link.step->ReadWhole(value)) {
@@ -84,6 +88,17 @@ void Chain::ReadLink(const config::Node& item) {
     }
   }
   if (document.mistakes() == earlier_mistakes) links_.push_back(std::move(link));
+}
+
+void Chain::Add(End end, const StepKind& kind, std::unique_ptr<Step> step, std::string_view key,
+                const config::Node& where) {
+  links_.insert(end == End::kFirst ? links_.begin() : links_.end(),
+                {&kind, std::move(step), where.place(), LabelOf(key, where)});
+}
+
+const Chain::Link* Chain::Needing(bool Step::Needs::* need) const {
+  const auto link = std::ranges::find_if(links_, [&](auto& l) { return l.step->needs().*need; });
+  return link == links_.end() ? nullptr : &*link;
 }
 
 bool Chain::hides() const {

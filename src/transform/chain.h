@@ -30,6 +30,10 @@ class Chain {
 
   // Reads `transforms`.
   void Read(const config::Node& list);
+  // Adds a step for all tables, which a key elsewhere in the file stands for.
+  enum class End : uint8_t { kFirst, kLast };
+  void Add(End end, const StepKind& kind, std::unique_ptr<Step> step, std::string_view key,
+           const config::Node& where);
 
   [[nodiscard]] const std::vector<Link>& links() const { return links_; }
   [[nodiscard]] bool hides() const;
@@ -38,6 +42,8 @@ class Chain {
   [[nodiscard]] bool depends_on_shape() const;
   [[nodiscard]] bool counts_messages() const;
   [[nodiscard]] bool sets_topic() const;
+  // The first step that has this need, or null.
+  [[nodiscard]] const Link* Needing(bool Step::Needs::* need) const;
 
   // Never throws: what is wrong goes into the plan.
   [[nodiscard]] Plan Compile(const Schema& schema, Outlet outlet = {}) const;

@@ -111,7 +111,7 @@ DocumentEditor::DocumentEditor(const DocumentEdit& edit, Workspace& workspace)
       workspace_(workspace),
       seen_(workspace.arena.Make<Seen>(paths_.rules.size())),
       memos_(workspace.arena.Make<Memo>(paths_.rules.size())),
-      path_(edit.column.name) {
+      path_(edit.paths.root) {
   for (size_t i = 0; i < memos_.size(); ++i) {
     const config::Pattern& pattern = *paths_.rules[i].pattern;
     if (!pattern.has_simple_path()) memos_[i].matches = &workspace.path_matches[pattern.rule()];
@@ -120,7 +120,7 @@ DocumentEditor::DocumentEditor(const DocumentEdit& edit, Workspace& workspace)
 
 void DocumentEditor::Edit(Cell& cell) {
   std::ranges::fill(seen_, Seen::kAbsent);
-  path_.resize(edit_.column.name.size());
+  path_.resize(paths_.root.size());
   splices_.clear();
   masked_ = depth_ = open_strings_ = 0;
   const std::string_view json = cell.json();

@@ -13,9 +13,6 @@ namespace {
 constexpr size_t kQuotedHashSize = kernels::kHmacHexSize + 2;
 constexpr size_t kLongestEnding = 1024;
 
-// With 128 bits, a trillion keys collide with a chance of about one in 10^15.
-constexpr size_t kShortestSafeHash = 32;
-
 constexpr std::string_view kForms =
     "`hash`, `uuid`, `null`, `{hash: N}`, `{last: N}`, `{constant: VALUE}`";
 
@@ -56,7 +53,8 @@ void Mask::Read(const config::Node& node) {
 Binder::Loss Mask::loss() const {
   if (kind_ == Kind::kNull) return Binder::Loss::kNull;
   if (kind_ == Kind::kConstant) return Binder::Loss::kConstant;
-  return hashes() && length_ >= kShortestSafeHash ? Binder::Loss::kNone : Binder::Loss::kSome;
+  return hashes() && length_ >= Binder::kShortestSafeHash ? Binder::Loss::kNone
+                                                          : Binder::Loss::kSome;
 }
 
 std::string Mask::Rule(const kernels::HmacKey* key) const {

@@ -49,6 +49,7 @@ struct Paths {
   };
 
   ColumnIndex column;
+  std::string root;  // What the paths call it.
   std::vector<Rule> rules;
   bool keeps = false;   // The step keeps what matches, and drops the rest.
   bool strict = false;  // A value that is not JSON is an error.

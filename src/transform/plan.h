@@ -6,12 +6,19 @@
 #include <vector>
 
 #include "config/document.h"
+#include "model/moment.h"
 #include "model/projection.h"
 #include "model/route.h"
 #include "model/schema.h"
 #include "transform/workspace.h"
 
 namespace tailrace {
+
+// Which of a table's changes pass, whatever their rows hold.
+struct Window {
+  std::optional<Moment> since;  // By their commit time.
+  uint64_t limit = 0;           // The first so many, or 0 for all.
+};
 
 // The steps, compiled for one schema. It never changes, so any thread may read it.
 struct Plan {
@@ -62,11 +69,18 @@ struct Plan {
   std::vector<Operator> operators;
   std::vector<Problem> problems;  // With any, no row may be written.
 
+  std::vector<std::pair<StepIndex, const Window*>> windows;
+  // Columns whose members become columns, with no schema to list them, and their cells.
+  std::vector<std::pair<Use, uint32_t>> ragged;
+
   std::vector<std::string> warnings;
   std::vector<std::string> copies;  // The names of those that steps make of this plan's rows.
   // Its operators stop at a step that finds the names of its columns in each row. The row then
-  // goes through the plan for those names.
+  // goes on from there in the plan for those names.
   bool probes = false;
+  StepIndex unnests = kNoStep;  // That step, if each record that it finds goes on as a row.
+  bool needs_commit_time = false;
+  bool needs_documents = false;  // An update that only lists its changes will not do.
   bool needs_extras = false;
   bool reads_whole_row = false;  // A value depends on which columns there are.
 

@@ -115,6 +115,7 @@ inline void Router::RouteUpdate(const Plan& plan, Keying keying, const Batch& ba
   const bool guessed = batch.routes[row].guessed;
   if (is_here && !plan.projection.appended.empty()) RequireComputable(plan.projection, batch, row);
   if (was_here && is_here && SamePlace(plan, keying.identity, batch, row)) {
+    if (!plan.ragged.empty()) RequireMembers(plan, keying, batch, row);
     outcome.Add(guessed ? Rendering::kUpdateWithoutOldRow : Rendering::kSame, row + 1);
     return;
   }
@@ -143,6 +144,16 @@ Outcome Router::Route(Operation operation, const Plan& plan, Keying keying, cons
     }
   }
   return outcome;
+}
+
+// A replica must neither keep a member that has gone, nor lose one that has not been sent.
+void Router::RequireMembers(const Plan& plan, Keying keying, const Batch& batch,
+                            uint32_t old_row) const {
+  for (const auto& [use, cell] : plan.ragged) {
+    const bool is_sent = batch.at(cell, old_row + 1).known();
+    if (keying.patches ? !is_sent || batch.at(cell, old_row).known() : is_sent) continue;
+    Refuse(plan, {.doubted_by = use.step, .unknown_column = use.column}, keying.patches);
+  }
 }
 
 void Router::Refuse(const Plan& plan, const tailrace::Route& route, bool is_old) const {
@@ -185,6 +196,12 @@ std::string ExplainUnknownOldRow(const Chain& chain, const Plan& plan, Plan::Use
     option =
         "Or set unknown_old_row on the step: assume_unchanged if the column never changes, or "
         "delete\n  to send a key-only delete for each update that fails the filter.";
+  } else if (link.kind->name == "unnest") {
+    option = "If the table's rows never change, set insert_only: true for it in source.tables.";
+  } else if (link.kind->name == "flatten") {
+    option =
+        "Or list the column's members under `types` in source.tables. If none ever goes away, set\n"
+        "  unknown_old_row: assume_unchanged on the step.";
   } else if (link.kind->name == "key") {
     option = "On a key step, unknown_old_row: assume_unchanged can place updates, but not deletes.";
   }

@@ -46,6 +46,7 @@ class Router {
     bool writes_tombstones = false;    // Both the feed and the sink have keys.
     bool holds_tombstones = false;     // The sink does.
     bool replaces_tombstones = false;  // The feed's own are absorbed.
+    bool patches = false;              // The sink's update leaves a column that it lacks as it was.
   };
 
   Router(const Chain& chain, const Workspace& workspace) : chain_(chain), workspace_(workspace) {}
@@ -58,6 +59,7 @@ class Router {
   bool Belongs(const Plan& plan, const tailrace::Route& route, bool is_old, Outcome& outcome) const;
   void RouteUpdate(const Plan& plan, Keying keying, const Batch& batch, uint32_t row,
                    Outcome& outcome) const;
+  void RequireMembers(const Plan& plan, Keying keying, const Batch& batch, uint32_t old_row) const;
   [[noreturn]] void Refuse(const Plan& plan, const tailrace::Route& route, bool is_old) const;
 
   const Chain& chain_;

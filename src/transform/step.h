@@ -46,6 +46,14 @@ class Step {
   // Whether it has rules for tables by name, and so must see those that later renames give them.
   [[nodiscard]] virtual bool matches_tables() const { return false; }
 
+  // What it asks of the way that a run keeps its place.
+  struct Needs {
+    bool one_run = false;     // No later run goes on from it.
+    bool position = false;    // A later run does.
+    bool start_time = false;  // A later run knows when the first began.
+  };
+  [[nodiscard]] virtual Needs needs() const { return {}; }
+
   struct Renaming {
     TableName name;
     config::RuleId rule;

@@ -168,9 +168,20 @@ class History:
             return None
         if column == "amount":
             return Number(f"{rng.randint(-20, 200)}.{rng.choice(['25', '5', '50', '0'])}")
+        if column == "meta":
+            return self._document(depth=3)
         if column == "tags":
             return [self._private() for _ in range(rng.randint(0, 2))]
         return self._private()
+
+    def _document(self, depth):
+        kind = self.rng.choice([*("object",) * depth * 2, "list", "text", "text", "null"])
+        if kind == "object":
+            names = self.rng.sample(["a", "b", 'é"c'], self.rng.randint(0, 3))
+            return {name: self._document(depth - 1) for name in names}
+        if kind == "list" and depth > 0:
+            return [self._document(depth - 1) for _ in range(self.rng.randint(0, 2))]
+        return None if kind == "null" else self._private()
 
     def _take(self, table):
         rows = self._rows[table.name]

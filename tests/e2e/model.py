@@ -10,11 +10,11 @@ import operator
 import re
 import zlib
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 
 import xxhash
 
-from wire import dumps
+from wire import Number, dumps
 
 
 def text(value):
@@ -123,6 +123,24 @@ def _scel(expression, row):
     return eval(re.sub(r"\$\.(\w+)", r"row.get('\1')", calls), {"call": _SCEL, "row": row})
 
 
+_CASTS = {
+    None: lambda value: value,
+    "STRING": text,
+    "INTEGER": int,
+    "decimal(9,1)": lambda value: Number(
+        str(Decimal(value).quantize(Decimal(".1"), ROUND_HALF_UP))
+    ),
+}
+
+
+def _leaves(path, value):
+    if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+        value = {str(position): item for position, item in enumerate(value)}
+    if not isinstance(value, dict):
+        return [(path, value)]
+    return [leaf for name, member in value.items() for leaf in _leaves([*path, name], member)]
+
+
 def _matches(patterns, names):
     return any(re.fullmatch(pattern, name) for pattern in patterns for name in names)
 
@@ -219,6 +237,28 @@ class Row:
 
     def do_drop(self, options):
         self.dropped = _scel(options["if"], self.values) != options["invert"]
+
+    def do_inject(self, options):
+        for name, value in options["fields"].items():
+            if options.get("overwrite", True) or self.values.get(name) in (None, ""):
+                self.values[name] = value
+
+    def do_cast(self, options):
+        for column in options["column_types"]:
+            name, value = column["source"], self.values.pop(column["source"], None)
+            if value == "" and column.get("convert_empty_values_to_null"):
+                value = None
+            new = column.get("destination", name)
+            self.values[new] = None if value is None else _CASTS[column.get("type")](value)
+            self.key = [new if part == name else part for part in self.key]
+
+    def do_flatten(self, options):
+        separator = options.get("separator", ".")
+        self.values = {
+            separator.join(path): leaf
+            for name, value in self.values.items()
+            for path, leaf in _leaves([name], value)
+        }
 
     def do_shard(self, options):
         patterns = options.get("columns", self.key)

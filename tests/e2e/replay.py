@@ -97,15 +97,9 @@ def _contents(places, form):
     return {place: sorted(_exact(form(r)) for r in rows) for place, rows in places.items() if rows}
 
 
-def check_replay(source, output, steps, keys, shards=True, split_key_changes=True, **consumer):
-    """Asserts the law, and returns every version of a row that the steps let through.
-
-    `source` and `output` are lists of `wire.Event`, and `keys` maps each source table to its key
-    columns. Pass `shards=False` if the output does not show them, as in value framing.
-    Without `split_key_changes`, an update may change the key of a row that has no shard.
-    `consumer` has the options of the `Replica`.
-    """
-    database = Replica(keys, consumer.get("full_old_rows", True))
+def model_replay(source, steps, keys, shards=True, full_old_rows=True):
+    """The final rows of each output table and shard, and every version that passes."""
+    database = Replica(keys, full_old_rows)
     versions = []
     for event in source:
         database.apply(event)
@@ -118,7 +112,19 @@ def check_replay(source, output, steps, keys, shards=True, split_key_changes=Tru
         for values in rows.values():
             if row := transform(steps, table, keys[table], values):
                 expected[row.output_table, row.shard if shards else None].append(row.values)
+    return expected, versions
 
+
+def check_replay(source, output, steps, keys, shards=True, split_key_changes=True, **consumer):
+    """Asserts the law, and returns every version of a row that the steps let through.
+
+    `source` and `output` are lists of `wire.Event`, and `keys` maps each source table to its key
+    columns. Pass `shards=False` if the output does not show them, as in value framing.
+    Without `split_key_changes`, an update may change the key of a row that has no shard.
+    `consumer` has the options of the `Replica`.
+    """
+    full_old_rows = consumer.get("full_old_rows", True)
+    expected, versions = model_replay(source, steps, keys, shards, full_old_rows)
     replica = Replica({row.output_table: row.key for row in versions}, **consumer)
     sharded = {row.output_table for row in versions if row.shard is not None}
     for event in output:
@@ -138,6 +144,7 @@ def check_nothing_leaks(result, visible_rows):
     assert TOKEN.findall(result.err) == []
 
 
+_DECIMAL = "org.apache.kafka.connect.data.Decimal"
 _JSON_TYPES = {
     **dict.fromkeys(["int8", "int16", "int32", "int64"], (int,)),
     **dict.fromkeys(["float", "double"], (int, Number)),
@@ -157,7 +164,11 @@ def _check_value(schema, value, path):
     if value is None:
         assert schema["optional"], f"{path} is null but not optional"
         return
-    assert type(value) in _JSON_TYPES[schema["type"]], f"{path} is not {schema['type']}"
+    # Connect reads a decimal from a number too.
+    allowed = _JSON_TYPES[schema["type"]] + (
+        (int, Number) if schema.get("name") == _DECIMAL else ()
+    )
+    assert type(value) in allowed, f"{path} is not {schema['type']}"
     if schema["type"] == "array":
         for item in value:
             _check_value(schema["items"], item, f"{path}[]")

@@ -274,6 +274,66 @@ class ComputingChain(Chain):
         return {"if": self._condition(name), "invert": invert, **self._assumption([name])}
 
 
+class ShapingChain(Chain):
+    """Also draws `inject`, `cast` and `flatten`."""
+
+    KINDS = ("rename", "columns", "mask", "filter", "shard", "flatten", *("inject", "cast") * 2)
+
+    def _fresh(self, shapes, name):
+        name += str(len(self.steps))
+        for shape in shapes:
+            shape.used.add(name)
+        return name
+
+    def _inject(self, shapes):
+        free = self._common(shapes, lambda shape, name: name not in shape.key)
+        own = [name for name in free if name in ("status", "email")]
+        if own and self.rng.random() < 0.5:
+            return {"fields": {self.rng.choice(own): "none"}, "overwrite": self.rng.random() < 0.3}
+        return {"fields": {self._fresh(shapes, "tag"): self.rng.choice(['a"b', "é"])}}
+
+    def _flatten(self, shapes):
+        for shape in shapes:
+            shape.columns = [name for name in shape.columns if name != "meta"]
+        assumption = {"unknown_old_row": "assume_unchanged"} if self.key_only else {}
+        return {"separator": self.rng.choice([".", "_"]), **assumption}
+
+    def _cast(self, shapes):
+        choices = {
+            "id": {"type": self.rng.choice(["STRING", "INTEGER"])},
+            "amount": {"type": "decimal(9,1)"},
+            "status": {"type": "STRING", "convert_empty_values_to_null": True},
+            "code": {"type": "STRING"},
+            "email": {},
+        }
+        clear = self._common(shapes, lambda shape, name: name in choices.keys() - shape.masked)
+        columns = []
+        for name in self._some(clear, 3) if clear else []:
+            columns.append({"source": name, **choices[name]})
+            renames = name == "email" or self.rng.random() < 0.3
+            new = self._fresh(shapes, name) if renames else name
+            columns[-1]["destination"] = new
+            for shape in shapes:
+                if choices[name].get("type") == "STRING":
+                    shape.stringified.add(name)
+                elif name in ("id", "amount"):
+                    shape.stringified.discard(name)
+                shape.key = [new if part == name else part for part in shape.key]
+                # A rule that hides would find a renamed column by either name.
+                shape.columns = [other for other in shape.columns if other != name or not renames]
+        return {"column_types": columns} if columns else None
+
+    def _columns(self, shapes):
+        droppable = self._common(shapes, lambda shape, name: name not in shape.key)
+        dropped = self._some(droppable, 2) if droppable else []
+        for shape in shapes:
+            shape.columns = [name for name in shape.columns if name not in dropped]
+        return {"exclude": dropped} if dropped else None
+
+    def _shard(self, shapes):
+        return {"count": 3}
+
+
 @dataclass
 class Scenario:
     records: list

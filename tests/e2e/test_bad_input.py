@@ -137,7 +137,7 @@ def test_a_damaged_message(tailrace, damage, count):
 
 
 @pytest.mark.parametrize(
-    "line", [b'{"email":"a","email":"hunter2"}', b'{"email":01}', b'"hunter2"', b"[]"]
+    "line", [b'{"email":"a","email":"hunter2"}', b'{"email":01}', b'"hunter2"', b"[[]]"]
 )
 def test_a_bad_row_of_plain_json(tailrace, line):
     result = tailrace.run_json(b'{"email":1}\n' * 50 + line + b"\n", [MASK_EMAIL], status=FAILED)

@@ -10,7 +10,7 @@ from harness import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = ROOT / "docs" / "examples"
 SPEED = re.compile(r", in [\d.]+ s \(.*\)|\S+Z (?=info: )")
-SERVICE = re.compile(r"type: (kafka|postgres|http|kinesis)|follow: true|metrics:")
+SERVICE = re.compile(r"type: (kafka|postgres|http|kinesis)|follow: true|metrics:|dsn:")
 
 
 def blocks(language):
@@ -23,7 +23,10 @@ def blocks(language):
     ]
 
 
-@pytest.mark.parametrize("pipeline", blocks("yaml"))
+# test_stage.py runs the jobs.
+@pytest.mark.parametrize(
+    "pipeline", [b for b in blocks("yaml") if "\ndatabase:" not in b.values[0]]
+)
 def test_a_pipeline_runs(tailrace, pipeline):
     for example in EXAMPLES.iterdir():
         tailrace.write(example.name, example.read_bytes())

@@ -163,19 +163,19 @@ def test_flattening_on_a_change_feed(tailrace):
 
 
 @pytest.mark.parametrize(
-    ("step", "status"),
+    "step",
     [
-        ({"columns": {"exclude": ["notes"]}}, 0),
-        ({"columns": {"exclude": ["notes.*"]}}, 0),
-        ({"mask": {"columns": ["notes"], "salt": SALT, "if_present": True}}, 0),
-        (maps({"orders": {"notes": None}}), 0),
-        ({"columns": {"exclude": ["notes.geo"], "if_present": True}}, FAILED),
+        {"columns": {"exclude": ["notes"]}},
+        {"columns": {"exclude": ["notes.*"]}},
+        {"mask": {"columns": ["notes"], "salt": SALT, "if_present": True}},
+        maps({"orders": {"notes": None}}),
+        {"columns": {"exclude": ["notes.geo"], "if_present": True}},
     ],
 )
-def test_flattening_does_not_take_members_past_a_later_step(tailrace, step, status):
+def test_flattening_does_not_take_members_past_a_later_step(tailrace, step):
     hidden = order(1, notes={"geo": {"cc": "secret"}})
     feed = [ORDERS.insert(hidden), ORDERS.update(hidden, order(1))]
-    tailrace.run(feed, [FLATTEN, step], status=status).assert_hides("secret")
+    tailrace.run(feed, [FLATTEN, step]).assert_hides("secret")
 
 
 def wal2json(action, identity=None, **row):

@@ -10,6 +10,7 @@ fuzz_targets = {
   'paths': [],
   'pgoutput': ['postgres'],
   'python': [],
+  'relaxed': [],
   'scel': [],
   'state': ['postgres'],
 }

@@ -18,6 +18,7 @@ from servers.kafka import Kafka
 from servers.kinesis import Kinesis
 from servers.postgres import Postgres
 from service import Service
+from stores import PostgresStore, SqliteStore
 
 
 def _serve(server):
@@ -60,6 +61,22 @@ def database(postgres):
     created = postgres.create_database()
     yield created
     postgres.drop_database(created)
+
+
+@pytest.fixture(scope="session")
+def warehouse(postgres):
+    return postgres.create_database()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tmp_path):
+    """An empty database of each kind that the table sink writes."""
+    if request.param == "sqlite":
+        return SqliteStore(tmp_path / "tables.db")
+    request.getfixturevalue("postgres").start()
+    emptied = PostgresStore(request.getfixturevalue("warehouse"))
+    emptied.destroy()
+    return emptied
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from shop import (
 )
 from valve import Valve
 from waiting import wait_until
-from wire import loads, parse_events, to_event
+from wire import dumps, loads, parse_events, to_event
 
 KILLS = 20
 KILLS_IN_SNAPSHOT = 5
@@ -30,7 +30,32 @@ ROWS = 3000
 LIMITS = {"checkpoint_ms": 40, "chunk_bytes": 16384}
 
 
-class FileOutput:
+class EventOutput:
+    is_seen_before_a_checkpoint = True
+
+    def check(self, expected):
+        events = self.events()
+        assert forgiving_replica(events) == expected
+        return events
+
+
+class TableOutput:
+    is_seen_before_a_checkpoint = False
+
+    def __init__(self, store):
+        self._store = store
+        self.sink = {"type": "table", **store.address}
+
+    def mark(self):
+        return self._store.last_load()
+
+    def check(self, expected):
+        for table, rows in expected.items():
+            assert sorted(dumps(row, sort_keys=True) for row in self._store.rows(table)) == rows
+        assert self._store.tables() == set(expected)
+
+
+class FileOutput(EventOutput):
     def __init__(self, folder):
         self._path = folder / "out.jsonl"
         self.sink = {"path": "out.jsonl", "framing": "record"}
@@ -45,7 +70,7 @@ class FileOutput:
         return parse_events(content)
 
 
-class TopicOutput:
+class TopicOutput(EventOutput):
     PARTITIONS = 3
 
     def __init__(self, kafka):
@@ -131,7 +156,9 @@ def crash_postgres_pipeline(service, database, output, restarts):
             valve.budget, mark = 60_000, output.mark()
             run = service(pipeline | {"state": "state", "limits": LIMITS})
             for number in range(KILLS_IN_SNAPSHOT):
-                run.wait_until(lambda m=mark: valve.budget <= 0 and output.mark() != m, "a stall")
+                run.wait_until(lambda: valve.budget <= 0, "a stall")
+                if output.is_seen_before_a_checkpoint:
+                    run.wait_until(lambda m=mark: output.mark() != m, "a part of the snapshot")
                 run.kill().assert_says("copying table")
                 valve.budget, mark = 80_000 + 30_000 * number, output.mark()
                 run.start()
@@ -140,9 +167,7 @@ def crash_postgres_pipeline(service, database, output, restarts):
             kill_again_and_again(run, output, KILLS - KILLS_IN_SNAPSHOT, restarts)
             catch_up(run, output)
         run.start("--catch-up").finish()
-    events = output.events()
-    assert forgiving_replica(events) == expected_replica(shop.tables())
-    return events
+    return output.check(expected_replica(shop.tables()))
 
 
 def test_postgres_to_a_file(service, tailrace, database):
@@ -152,6 +177,10 @@ def test_postgres_to_a_file(service, tailrace, database):
 
 def test_postgres_to_kafka(service, database, kafka, topic_output):
     crash_postgres_pipeline(service, database, topic_output, [kafka.restart])
+
+
+def test_postgres_to_a_table(service, database, store):
+    crash_postgres_pipeline(service, database, TableOutput(store), [])
 
 
 def crash_kafka_pipeline(service, kafka, output, kills=KILLS, **settings):
@@ -167,9 +196,7 @@ def crash_kafka_pipeline(service, kafka, output, kills=KILLS, **settings):
         kill_again_and_again(run, output, kills, [kafka.restart])
         catch_up(run, output)
     run.start("--catch-up").finish()
-    events = output.events()
-    assert forgiving_replica(events) == expected_replica(shop.tables())
-    return events
+    return output.check(expected_replica(shop.tables()))
 
 
 def test_kafka_to_kafka(service, kafka, topic_output):
@@ -185,3 +212,38 @@ def test_kafka_to_kafka_exactly_once(service, kafka, topic_output):
 def test_kafka_to_a_file(service, tailrace, kafka):
     output = FileOutput(tailrace.folder)
     assert_no_duplicates(crash_kafka_pipeline(service, kafka, output, kills=6, state="state"))
+
+
+def test_kafka_to_a_table(service, kafka, store):
+    """Two instances share the partitions. Without a key, a row that came twice would show."""
+    topic = kafka.create_topic(4)
+    source = {"type": "kafka", "brokers": kafka.brokers, "topics": [topic], "group": topic}
+    source["properties"] = {"session.timeout.ms": 1000, "heartbeat.interval.ms": 100}
+    output = TableOutput(store)
+    pipeline = {"source": source | {"format": "json"}, "sink": output.sink, "limits": LIMITS}
+    sent = []
+
+    def produce():
+        numbers = range(len(sent), len(sent) + 20)
+        kafka.produce(topic, [(str(n), dumps({"n": n})) for n in numbers])
+        sent.extend(numbers)
+
+    def stored():
+        return [n for (n,) in store.query("SELECT n FROM events ORDER BY n")]
+
+    with repeating(produce):
+        steady, run = service(pipeline), service(pipeline)
+        for _ in range(2):
+            run.wait_for_log("partitions assigned")
+            await_output(run, output)
+            run.kill()
+            run.start()
+        run.wait_for_log("partitions assigned")
+        steady.kill()
+        catch_up(run, output)
+    run.start("--catch-up").finish()
+    assert stored() == sent
+
+    store.destroy()
+    run.start("--catch-up").finish().assert_says("read again from its earliest message")
+    assert stored() == sent

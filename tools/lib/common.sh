@@ -32,6 +32,7 @@ declare -A packages=(
     libre2-dev has_library re2
     libsimdjson-dev has_library simdjson
     libspdlog-dev has_library spdlog
+    libsqlite3-dev has_library sqlite3
     libssl-dev has_library libcrypto
     libtbb-dev has_library tbb
     libxxhash-dev has_library libxxhash
@@ -39,6 +40,8 @@ declare -A packages=(
     libzstd-dev has_library libzstd
     prometheus-cpp-dev has_library prometheus-cpp-core
     zlib1g-dev has_library zlib"
+  [wheels]="
+    python3-venv has_module ensurepip"
   [tests]="
     libgmock-dev has_library gmock
     libgtest-dev has_library gtest_main
@@ -46,6 +49,7 @@ declare -A packages=(
     python3-pytest-xdist has_module xdist
     python3-xxhash has_module xxhash
     python3-yaml has_module yaml
+    sqlite3 has_command sqlite3
     zstd has_command zstd"
   [servers]="
     maven has_command mvn
@@ -63,6 +67,7 @@ declare -A packages=(
     libbenchmark-dev has_library benchmark
     postgresql has_postgres
     python3-venv has_module ensurepip
+    sqlite3 has_command sqlite3
     time has_command time"
   [fuzz]="
     clang-19 has_command clang++-19
@@ -141,10 +146,24 @@ lock() {
   flock 9
 }
 
+# Debian 12 has no Arrow, so this prints the folder of Apache's own build, from the pyarrow wheel.
+# It fails if pkg-config finds Arrow, or the wheel cannot be had.
+find_arrow() (
+  local venv=$build/venv/arrow
+  ! has_library parquet || return
+  lock "$build/venv"
+  if ! (make_venv "$venv" "$root/tools/lib/arrow-requirements.txt"); then
+    echo "Apache Arrow could not be installed, so this build cannot write Parquet." >&2
+    return 1
+  fi
+  compgen -G "$venv/lib/python3*/site-packages/pyarrow"
+)
+
 # configure DIR [OPTION=VALUE...]: tests and bench are off until asked for, and then stay on.
 configure() (
-  local dir=$1 option
+  local dir=$1 option arrow
   shift
+  if arrow=$(find_arrow); then set -- "$@" "pyarrow=$arrow"; fi
   lock "$dir"
   if [[ ! -f $dir/build.ninja ]]; then
     quietly meson setup "$dir" "$root" -Dtests=false -Dbench=false "${@/#/-D}"
@@ -182,12 +201,13 @@ precompile() (
 make_venv() {
   cmp -s "$2" "$1/requirements.txt" && return
   echo "Installing the Python packages in ${2#"$root/"}"
-  "$python" -m venv --clear "$1"
-  "$1/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$2"
+  require wheels
+  "$python" -m venv --clear "$1" || return
+  "$1/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$2" || return
   cp "$2" "$1/requirements.txt"
 } </dev/null >&2
 
-# install_servers: Kafka, Debezium, the Java programs, kinesalite and Meltano, unless up to date.
+# install_servers: Kafka, Debezium, the Java programs, kinesalite, and the Python tools.
 install_servers() (
   local java=$root/tests/services/java kinesalite=$root/tests/services/servers/kinesalite
   require servers
@@ -196,6 +216,8 @@ install_servers() (
   refresh "$servers/classes" compile_java "$java"/*.java
   refresh "$servers/kinesalite" fetch_node_modules "$kinesalite"/package{,-lock}.json
   make_venv "$servers/meltano" "$root/tests/services/servers/meltano/requirements.txt"
+  make_venv "$servers/keboola" "$root/tests/services/servers/keboola/requirements.txt"
+  make_venv "$servers/readers" "$root/tests/e2e/reader-requirements.txt"
 ) </dev/null >&2
 
 # refresh DIR RECIPE FILE...: runs RECIPE DIR FILE... on an empty DIR if the files have changed.

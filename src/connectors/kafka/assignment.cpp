@@ -60,9 +60,12 @@ bool Assignment::Accept(const PartitionList& offered, Piece& piece, Memos& memos
     if (!MemoOf(entry).empty()) topic_memos.emplace(entry.topic, MemoOf(entry));
   }
 
+  const std::map<PartitionName, KeptOffset> kept = Kept();
   PartitionList starts;
   for (const Entry& entry : offered) {
-    starts.Add(entry.topic, entry.partition, StartOf(*commits.at(NameOf(entry))));
+    const auto own = kept.find(NameOf(entry));
+    starts.Add(entry.topic, entry.partition,
+               own != kept.end() ? own->second.next : StartOf(*commits.at(NameOf(entry))));
   }
   if (!StartAtEarliest(starts)) return false;
 
@@ -74,7 +77,8 @@ bool Assignment::Accept(const PartitionList& offered, Piece& piece, Memos& memos
     // Once this is committed, the group's offset is as new, and another member may move it.
     const bool was_saved = saved_.offsets.erase(NameOf(start)) > 0;
     piece.starts->push_back({{&lane, start.offset}, was_saved || commit.offset >= 0});
-    const std::string_view own = MemoOf(commit);
+    const auto in_sink = kept.find(NameOf(start));
+    const std::string_view own = in_sink != kept.end() ? in_sink->second.memo : MemoOf(commit);
     memos.emplace_back(&lane.partition, own.empty() ? topic_memos[start.topic] : own);
   }
   piece.membership = consumer_.membership();
@@ -82,7 +86,22 @@ bool Assignment::Accept(const PartitionList& offered, Piece& piece, Memos& memos
   return true;
 }
 
+std::map<PartitionName, KeptOffset> Assignment::Kept() const {
+  std::map<PartitionName, KeptOffset> kept;
+  if (!context_.kept_offsets) return kept;
+  for (const KeptOffset& offset : context_.kept_offsets())
+    kept[{offset.topic, offset.partition}] = offset;
+  return kept;
+}
+
 int64_t Assignment::StartOf(const Entry& commit) const {
+  if (context_.kept_offsets && OwnMetadata(commit).ends_with(kKeptEnding)) {
+    context_.runtime.monitor.Warn(fmt::format(
+        "the sink has lost what it had of topic {}, partition {}, so that is read again from its "
+        "earliest message",
+        commit.topic, commit.partition));
+    return RD_KAFKA_OFFSET_INVALID;
+  }
   const auto saved = saved_.offsets.find(NameOf(commit));
   if (saved == saved_.offsets.end()) return commit.offset;
   const std::string_view metadata = OwnMetadata(commit);

@@ -8,6 +8,7 @@
 
 #include "connectors/kafka/consumer.h"
 #include "connectors/kafka/progress.h"
+#include "source/source_type.h"
 
 namespace tailrace::kafka {
 
@@ -18,8 +19,8 @@ class Assignment {
   using Memos = std::vector<std::pair<const Partition*, std::string>>;
 
   // `saved` win over the group's offsets, unless an instance with other state has read on.
-  Assignment(Consumer& consumer, SavedOffsets saved)
-      : consumer_(consumer), saved_(std::move(saved)) {}
+  Assignment(Consumer& consumer, SavedOffsets saved, const SourceContext& context)
+      : consumer_(consumer), saved_(std::move(saved)), context_(context) {}
 
   // From now on, no partition is read past its present end.
   [[nodiscard]] bool EndHere(const Topics& topics);
@@ -36,11 +37,13 @@ class Assignment {
 
  private:
   Lane& Open(const PartitionList::Entry& start, bool has_siblings);
+  [[nodiscard]] std::map<PartitionName, KeptOffset> Kept() const;
   [[nodiscard]] int64_t StartOf(const PartitionList::Entry& commit) const;
   [[nodiscard]] bool StartAtEarliest(PartitionList& starts);
 
   Consumer& consumer_;
   SavedOffsets saved_;
+  const SourceContext& context_;
   std::optional<Offsets> ends_;
   std::map<PartitionName, Lane> lanes_;  // Never shrinks, since pieces point into it.
 

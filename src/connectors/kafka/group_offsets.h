@@ -20,7 +20,7 @@ struct Membership {
 [[nodiscard]] inline PartitionList ToCommit(std::span<const Position::Offset> offsets,
                                             const std::string& memo_ending = {}) {
   PartitionList list;
-  for (const auto& [partition, next, history] : offsets) {
+  for (const auto& [partition, next, history, previous] : offsets) {
     const std::string memo = history + memo_ending;
     PartitionList::Entry& entry = list.Add(partition->topic.c_str(), partition->number, next);
     if (memo.empty()) continue;

@@ -70,7 +70,7 @@ Position Progress::Reached() const {
   Position position{.membership = membership_};
   for (const Lane* lane : lanes_) {
     if (lane->passed == lane->confirmed && !lane->needs_commit) continue;
-    position.offsets.push_back({&lane->partition, lane->passed});
+    position.offsets.push_back({&lane->partition, lane->passed, {}, lane->confirmed});
   }
   if (unclaimed_) {
     SavedOffsets all = *unclaimed_;

@@ -29,6 +29,8 @@ struct SavedOffsets {
   [[nodiscard]] std::string Json() const;
 };
 inline constexpr char kWriterMark = '@';
+// Ends the memo of an offset that only echoes the one in a sink.
+inline constexpr std::string_view kKeptEnding = "@sink";
 
 // A partition that this source has read, or reads now. Each offset is the next one to come.
 struct Lane {

@@ -29,7 +29,7 @@ class KafkaSource final : public Source {
         context_(context),
         consumer_(options.client, options.group, context.runtime),
         saved_(Saved()),
-        assignment_(consumer_, saved_.value_or(SavedOffsets())),
+        assignment_(consumer_, saved_.value_or(SavedOffsets()), context),
         progress_(saved_),
         look_interval_(consumer_.client().Number("topic.metadata.refresh.interval.ms")) {
     const Topics all = consumer_.client().Connect(/*waits=*/!context.trial);
@@ -75,7 +75,8 @@ class KafkaSource final : public Source {
 
   void Confirm(const Position& position) override {
     if (!position.offsets.empty() && context_.guarantee != Guarantee::kTransaction) {
-      consumer_.Commit(ToCommit(position.offsets, saved_ ? kWriterMark + saved_->writer : ""));
+      const std::string ending(context_.kept_offsets ? kKeptEnding : "");
+      consumer_.Commit(ToCommit(position.offsets, saved_ ? kWriterMark + saved_->writer : ending));
     }
     if (progress_.Confirm()) {
       drained_ = true;
@@ -104,7 +105,9 @@ class KafkaSource final : public Source {
   enum class Phase : uint8_t { kStarting, kJoining, kReading, kDraining };
 
   [[nodiscard]] std::optional<SavedOffsets> Saved() const {
-    if (context_.guarantee != Guarantee::kCutBack || context_.trial) return std::nullopt;
+    if (context_.guarantee != Guarantee::kCutBack || context_.trial || context_.kept_offsets) {
+      return std::nullopt;
+    }
     return SavedOffsets::Parse(context_.saved);
   }
 

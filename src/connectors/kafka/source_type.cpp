@@ -20,7 +20,7 @@ class KafkaSourceType final : public SourceType {
   }
 
   [[nodiscard]] Traits traits() const override {
-    return {.live = true, .frames = true, .consumer_group = true};
+    return {.live = true, .frames = true, .consumer_group = true, .name = options_.group};
   }
 
   [[nodiscard]] std::unique_ptr<Source> Open(const SourceContext& context) const override {

@@ -6,6 +6,8 @@
 #include <array>
 #include <utility>
 
+#include "base/names.h"
+
 namespace tailrace::postgres {
 namespace {
 
@@ -39,7 +41,7 @@ std::string_view FirstLine(std::string_view text) { return text.substr(0, text.f
 [[noreturn]] void Raise(std::string_view action, std::string_view code, std::string_view cause) {
   const std::string text = fmt::format("PostgreSQL: cannot {}: {}", action, cause);
   if (MayPass(code)) throw Outage(text);
-  throw Error(text);
+  throw Refused(text, code);
 }
 
 [[noreturn]] void FailStatement(std::string_view action, const PGresult* result) {
@@ -52,6 +54,11 @@ std::string_view FirstLine(std::string_view text) { return text.substr(0, text.f
   if (cause.empty()) cause = FirstLine(PQresultErrorMessage(result));
   if (StartsWithAny(code, {"22", "23", "38", "39", "P0"})) {
     cause = fmt::format("error {}, whose text may hold a value. The server's log has it", code);
+    for (const auto& [name, part] : {std::pair(PG_DIAG_COLUMN_NAME, "column"),
+                                     std::pair(PG_DIAG_CONSTRAINT_NAME, "constraint")}) {
+      if (!field(name).empty())
+        cause += fmt::format(". It is about {} {}", part, Quoted(field(name)));
+    }
   } else if (code == "53400") {
     cause += ". Raise max_replication_slots: a snapshot needs a second slot for a moment";
   } else if (code == "42704") {
@@ -60,15 +67,10 @@ std::string_view FirstLine(std::string_view text) { return text.substr(0, text.f
   Raise(action, code, cause);
 }
 
-std::string Enclose(std::string_view text, char quote) {
-  std::string enclosed(1, quote);
-  for (const char c : text) enclosed.append(c == quote ? 2 : 1, c);
-  return enclosed + quote;
-}
-
 }  // namespace
 
-Connection::Connection(const std::string& dsn, Mode mode, const Waiter& waiter) : waiter_(waiter) {
+Connection::Connection(const std::string& dsn, Mode mode, const Waiter& waiter)
+    : waiter_(waiter), mode_(mode) {
   // The DSN overrides what comes before it.
   const auto options = std::to_array<std::pair<const char*, const char*>>({
       {"fallback_application_name", "tailrace"},
@@ -91,6 +93,7 @@ Connection::Connection(const std::string& dsn, Mode mode, const Waiter& waiter) 
   Establish();
   PQsetErrorVerbosity(get(), PQERRORS_TERSE);
   FixSettings();
+  if (mode == Mode::kLoad) PQsetnonblocking(get(), 1);
 }
 
 void Connection::Establish() {
@@ -125,7 +128,9 @@ void Connection::FailToConnect() const {
     cause = FirstLine(text);
     if (PQconnectionNeedsPassword(get()) != 0 || RE2::PartialMatch(cause, kMistake)) code = "28000";
   }
-  if (code == "42501") cause += ". The role needs CONNECT on the database, and REPLICATION";
+  if (code == "42501" && mode_ != Mode::kLoad) {
+    cause += ". The role needs CONNECT on the database, and REPLICATION";
+  }
   Raise("connect", code, cause);
 }
 
@@ -142,7 +147,28 @@ Result Connection::Query(std::string_view action, const std::string& sql,
                        : PQsendQueryParams(get(), sql.c_str(), static_cast<int>(values.size()),
                                            nullptr, values.data(), nullptr, nullptr, 0);
   if (sent == 0) FailLost(action);
+  Push(action);
   return Collect(action);
+}
+
+void Connection::Push(std::string_view action) {
+  for (int pending = PQflush(get()); pending != 0; pending = PQflush(get())) {
+    if (pending < 0) FailLost(action);
+    waiter_.Wait(PQsocket(get()), POLLIN | POLLOUT);
+    if (PQconsumeInput(get()) == 0) FailLost(action);
+  }
+}
+
+void Connection::CopyIn(std::string_view action, const std::string& sql,
+                        const std::function<std::string_view()>& next) {
+  Query(action, sql);
+  for (std::string_view piece = next(); !piece.empty(); piece = next()) {
+    if (PQputCopyData(get(), piece.data(), static_cast<int>(piece.size())) != 1) FailLost(action);
+    Push(action);
+  }
+  if (PQputCopyEnd(get(), nullptr) != 1) FailLost(action);
+  Push(action);
+  Collect(action);
 }
 
 Result Connection::Collect(std::string_view action) {
@@ -164,6 +190,7 @@ Result Connection::Collect(std::string_view action) {
       copy_action_ = action;
       return next;
     }
+    if (status == PGRES_COPY_IN && mode_ == Mode::kLoad) return next;
     if (status == PGRES_COPY_IN) Raise(action, "", "the server ended the stream");
     last = std::move(next);
   }
@@ -234,10 +261,6 @@ bool IsWellFormedDsn(const std::string& dsn) {
   return true;
 }
 
-std::string SqlName(std::string_view name) { return Enclose(name, '"'); }
-std::string SqlName(const TableName& table) {
-  return SqlName(table.space) + '.' + SqlName(table.name);
-}
-std::string SqlText(std::string_view text) { return Enclose(text, '\''); }
+std::string SqlText(std::string_view text) { return table::Enclose(text, '\''); }
 
 }  // namespace tailrace::postgres

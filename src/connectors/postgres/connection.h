@@ -3,6 +3,7 @@
 #include <libpq-fe.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -12,6 +13,7 @@
 #include "connectors/postgres/lsn.h"
 #include "connectors/postgres/waiter.h"
 #include "model/schema.h"
+#include "table/sql_name.h"
 
 namespace tailrace::postgres {
 
@@ -25,6 +27,9 @@ class Result {
   explicit Result(PGresult* result) : result_(result) {}
 
   [[nodiscard]] int rows() const { return PQntuples(result_.get()); }
+  [[nodiscard]] uint64_t changed() const {
+    return LeadingNumber<uint64_t>(PQcmdTuples(result_.get()));
+  }
   [[nodiscard]] bool IsNull(int row, int column) const {
     return PQgetisnull(result_.get(), row, column) != 0;
   }
@@ -48,17 +53,35 @@ class Result {
   std::unique_ptr<PGresult, Freer<PQclear>> result_;
 };
 
+// A statement's failure that will not pass.
+class Refused : public Error {
+ public:
+  Refused(const std::string& text, std::string_view code) : Error(text), code_(code) {}
+
+  [[nodiscard]] std::string_view code() const { return code_; }
+
+ private:
+  std::string code_;  // The SQLSTATE.
+};
+
 // A session whose values have the same text on every server. A failure that may pass is thrown as
 // an Outage. Each `action` completes "cannot …" in a message.
 class Connection {
  public:
-  enum class Mode : uint8_t { kSql, kReplication };
+  enum class Mode : uint8_t {
+    kSql,
+    kLoad,  // It sends much, so it also waits for the server to take it.
+    kReplication,
+  };
 
   Connection(const std::string& dsn, Mode mode, const Waiter& waiter);
 
   // Returns early if the statement starts a copy.
   Result Query(std::string_view action, const std::string& sql,
                const std::vector<std::string>& parameters = {});
+  // Runs a COPY FROM STDIN with the pieces that `next` gives, up to an empty one.
+  void CopyIn(std::string_view action, const std::string& sql,
+              const std::function<std::string_view()>& next);
   // Asks the server to give up the running statement.
   void Cancel() const;
 
@@ -79,11 +102,13 @@ class Connection {
   [[nodiscard]] PGconn* get() const { return connection_.get(); }
   void Establish();
   void FixSettings();
+  void Push(std::string_view action);
   Result Collect(std::string_view action);
   [[noreturn]] void FailToConnect() const;
   [[noreturn]] void FailLost(std::string_view action) const;
 
   const Waiter& waiter_;
+  Mode mode_;
   std::unique_ptr<PGconn, Freer<PQfinish>> connection_;
   std::unique_ptr<char, Freer<PQfreemem>> message_;
   std::string copy_action_;
@@ -91,9 +116,10 @@ class Connection {
 
 // Whether libpq can read it in a way that cannot put a part of the password into a message.
 [[nodiscard]] bool IsWellFormedDsn(const std::string& dsn);
+inline constexpr std::string_view kDsnForms =
+    "expected `host=… dbname=… user=…`, or a postgresql:// URI whose password is percent-encoded";
 
-[[nodiscard]] std::string SqlName(std::string_view name);
-[[nodiscard]] std::string SqlName(const TableName& table);
+using table::SqlName;
 [[nodiscard]] std::string SqlText(std::string_view text);
 
 }  // namespace tailrace::postgres

@@ -76,8 +76,8 @@ uint32_t EventStyle::FactsNumber(const Shape& shape) {
   for (const TableName& ancestor : shape.ancestors) signature += SqlName(ancestor);
   for (const Shape::Column& column : shape.columns) {
     const Type meaning = column.type.Meaning();
-    signature += fmt::format("{}{} {} {}", SqlName(column.name), column.in_old_row,
-                             meaning.Describe(), meaning.scale);
+    signature += fmt::format("{}{} {} {} {}", SqlName(column.name), column.in_old_row,
+                             column.type_oid, meaning.Describe(), column.type.scale);
   }
   const auto [entry, added] = facts_numbers_.try_emplace(std::move(signature));
   if (added) entry->second = book_.Add(shape.Facts());

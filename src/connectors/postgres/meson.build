@@ -13,6 +13,8 @@ postgres_sources = files(
   'shape.cpp',
   'slot.cpp',
   'snapshot.cpp',
+  'table_database.cpp',
+  'table_values.cpp',
   'value_writer.cpp',
   'wal_stream.cpp',
 )

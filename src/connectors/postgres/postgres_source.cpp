@@ -167,9 +167,7 @@ class PostgresType final : public SourceType {
 
   void Validate(const config::Options& options) override {
     if (!IsWellFormedDsn(settings_.dsn)) {
-      options.Report("dsn",
-                     "expected `host=… dbname=… user=…`, or a postgresql:// URI whose password is "
-                     "percent-encoded");
+      options.Report("dsn", std::string(kDsnForms));
     }
     if (!RE2::FullMatch(settings_.slot, "[a-z0-9_]{1,63}")) {
       options.Report("slot",
@@ -178,7 +176,12 @@ class PostgresType final : public SourceType {
   }
 
   [[nodiscard]] Traits traits() const override {
-    return {.live = true, .frames = true, .needs_state = true, .database = true};
+    return {.live = true,
+            .frames = true,
+            .needs_state = true,
+            .database = true,
+            .name = settings_.slot,
+            .publication = settings_.publication};
   }
 
   [[nodiscard]] std::unique_ptr<Source> Open(const SourceContext& context) const override {

@@ -109,6 +109,12 @@ TableFacts Shape::Facts() const {
                    .id = oid};
   for (const Column& column : columns) {
     facts.types.emplace(column.name, column.type.Meaning());
+    if (column.type.is_array()) {
+      ColumnType element = column.type;
+      element.delimiter = 0;
+      facts.types.emplace(column.name + std::string(tailrace::Column::kElements),
+                          element.Meaning());
+    }
     if (column.in_old_row && !full_old_rows) facts.old_rows.columns.push_back(column.name);
   }
   return facts;

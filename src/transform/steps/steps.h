@@ -7,11 +7,13 @@
 namespace tailrace {
 
 extern const StepKind kRenameStep, kTablesStep, kColumnsStep, kMaskStep, kFilterStep, kSplitStep,
-    kKeyStep, kToStringStep, kShardStep, kStreamMapsStep, kSetStep, kDropStep, kFailStep;
+    kKeyStep, kToStringStep, kShardStep, kStreamMapsStep, kSetStep, kDropStep, kFailStep,
+    kFlattenStep, kUnnestStep, kInjectStep, kCastStep, kInputMappingStep;
 
 inline constexpr std::array kStepKinds = {
-    &kRenameStep, &kTablesStep, &kColumnsStep,  &kMaskStep,  &kFilterStep,
-    &kSplitStep,  &kKeyStep,    &kToStringStep, &kShardStep, &kStreamMapsStep,
-    &kSetStep,    &kDropStep,   &kFailStep};
+    &kRenameStep, &kTablesStep, &kColumnsStep,     &kMaskStep,    &kFilterStep,
+    &kSplitStep,  &kKeyStep,    &kToStringStep,    &kShardStep,   &kStreamMapsStep,
+    &kSetStep,    &kDropStep,   &kFailStep,        &kFlattenStep, &kUnnestStep,
+    &kInjectStep, &kCastStep,   &kInputMappingStep};
 
 }  // namespace tailrace

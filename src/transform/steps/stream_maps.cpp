@@ -69,7 +69,6 @@ class MapBinder {
     Remove();
     for (Mapped& mapped : mapped_) Define(mapped);
     if (settings_.flattening.applies()) {
-      binder_.Flatten();
       settings_.flattening.Bind(binder_, [&](std::string_view name) { return Removes(name); });
     }
     for (const Mapped& mapped : mapped_) {
@@ -152,7 +151,10 @@ class MapBinder {
       binder_.Guard(column);
       if (binder_.Has(column)) Removes(property.name);
       binder_.Drop(column);
-      for (const ColumnIndex member : binder_.FlatMembersOf(column)) binder_.Drop(member);
+      for (const ColumnIndex heir : binder_.HeirsOf(property.name)) {
+        Removes(property.name);
+        binder_.Drop(heir);
+      }
     }
     if (!map_.removes_others) return;
     binder_.ListColumns();

@@ -26,38 +26,8 @@ using Subject = config::Rule::Subject;
 constexpr auto kOperations = std::to_array<std::string_view>(
     {"__alias__", "__source__", "__filter__", "__else__", "__key_properties__"});
 
-// YAML can refer to a node from inside itself, or many times over.
-constexpr size_t kLargestConfig = size_t{64} << 20;
-
 bool IsNull(const Node& node) {
   return node.is_null() || (!node.is_map() && !node.is_list() && node.Text() == "__NULL__");
-}
-
-void AppendJson(const Node& node, size_t depth, std::string& json) {
-  if (depth > kernels::kUsualJsonDepth || json.size() > kLargestConfig) {
-    Fail("it is too large, or nested too deeply");
-  }
-  if (node.is_null()) {
-    json += "null";
-  } else if (node.is_list()) {
-    json += '[';
-    for (const Node& item : node.Items()) {
-      if (json.back() != '[') json += ',';
-      AppendJson(item, depth + 1, json);
-    }
-    json += ']';
-  } else if (node.is_map() && !node.is_reference()) {
-    json += '{';
-    for (const auto& [key, value] : node.Entries()) {
-      json += (json.back() != '{' ? "," : "") + json::Quote(key.Text()) + ':';
-      AppendJson(value, depth + 1, json);
-    }
-    json += '}';
-  } else {
-    const std::string text = node.Text();
-    const bool is_word = text == "true" || text == "false" || IsJsonNumber(text);
-    json += node.is_bare() && is_word ? text : json::Quote(text);
-  }
 }
 
 // The inside of a `[…]`, where a range that runs backwards is empty.
@@ -136,7 +106,7 @@ void Settings::Declare(config::Options& options) {
     config = "{";
     for (const auto& [key, value] : node.Entries()) {
       config += (config.size() > 1 ? "," : "") + json::Quote(key.Text()) + ':';
-      AppendJson(value, 1, config);
+      config += config::ToJson(value);
     }
     config += '}';
   };

@@ -1,4 +1,4 @@
-#include "transform/stream_maps/outline.h"
+#include "transform/shaping/outline.h"
 
 #include <fmt/ranges.h>
 
@@ -9,10 +9,17 @@
 #include "kernels/json.h"
 #include "transform/stream_maps/property_schema.h"
 
-namespace tailrace::stream_maps {
+namespace tailrace::shaping {
 namespace {
 
 using Fate = Outline::Fate;
+using stream_maps::AllowsNull;
+using stream_maps::BranchesOf;
+using stream_maps::Keyword;
+using stream_maps::Nullable;
+using stream_maps::PropertySchema;
+using stream_maps::TypesOf;
+using stream_maps::WithType;
 
 // A schema can refer to itself, or to one part many times over.
 constexpr size_t kMostReferences = 10'000;
@@ -29,7 +36,7 @@ bool IsNested(std::string_view type) { return type == "object" || type == "array
 
 class SchemaReader {
  public:
-  explicit SchemaReader(std::string_view root) : root_(root) {}
+  SchemaReader(std::string_view root, bool as_text) : root_(root), as_text_(as_text) {}
 
   [[nodiscard]] const json::Node& root() const { return root_.node(); }
 
@@ -46,6 +53,7 @@ class SchemaReader {
 
     const std::vector<json::Node> properties = json::Children(Keyword(sole, "properties"));
     const std::vector<std::string> types = TypesOf(sole);
+    if (!as_text_) outline.json_schema = in_nullable ? Nullable(schema.raw) : schema.raw;
     // A schema that holds itself would give columns without end.
     const bool recurs = std::ranges::count(open_, sole.raw.data()) > 0;
     if (depth > 0 && !properties.empty() && !recurs && open_.size() < kernels::kUsualJsonDepth &&
@@ -62,6 +70,14 @@ class SchemaReader {
       return;
     }
     outline.fate = Fate::kKept;
+    if (!as_text_) {
+      const json::Node items = Keyword(sole, "items");
+      outline.is_array = depth > 0 && items.is_object() && !recurs;
+      open_.push_back(sole.raw.data());
+      if (outline.is_array) Read(items, depth - 1, false, outline.each.emplace_back());
+      open_.pop_back();
+      return;
+    }
     outline.json_schema = Flat(sole, branches, nullable);
     if (in_nullable) outline.json_schema = Nullable(outline.json_schema);
   }
@@ -106,53 +122,86 @@ class SchemaReader {
   }
 
   PropertySchema root_;
+  bool as_text_;
   size_t references_ = 0;
   std::vector<const char*> open_;  // The schemas of the objects around the one that is read.
 };
 
-// Of a schema block's struct, or of the paths in `types`.
-void AddMember(std::string_view path, Type type, size_t depth, Outline& parent) {
-  const std::string_view name = path.substr(0, path.find('.'));
-  if (depth == 0 || name.empty() || name.ends_with(Column::kElements)) return;
-  parent.fate = Fate::kOpened;
-  auto member = std::ranges::find(parent.members, name, &Outline::name);
-  if (member == parent.members.end())
-    member = parent.members.insert(member, {std::string(name), Fate::kKept});
-  if (name.size() == path.size()) {
-    member->type = type;
-  } else {
-    AddMember(path.substr(name.size() + 1), type, depth - 1, *member);
+Outline Declared(std::string_view name, Type type, Reach reach) {
+  const bool may_open = !reach.as_text && (type.kind == Type::Kind::kJson);
+  return {
+      .name = std::string(name), .fate = may_open ? Fate::kUndeclared : Fate::kKept, .type = type};
+}
+
+// Of a schema block, or of the paths in `types`. `path` is what follows the parent's own.
+void AddMember(std::string_view path, Type type, Reach reach, Outline* parent) {
+  for (; reach.depth > 0; --reach.depth) {
+    while (parent->is_array) parent = &parent->each.front();
+    if (!MayHoldObject(parent->type)) return;
+    if (path == Column::kElements || path == ".") {
+      parent->is_array = path != ".";
+      parent->each = {Declared("", type, reach)};
+      return;
+    }
+    const size_t end = std::min(path.find('.', 1), path.size());
+    std::string_view name = path.substr(1, end - 1);
+    if (end == path.size() && name.ends_with(Column::kElements)) {
+      name.remove_suffix(Column::kElements.size());
+    }
+    path.remove_prefix(1 + name.size());
+    parent->fate = Fate::kOpened;
+    auto member = std::ranges::find(parent->members, name, &Outline::name);
+    if (member == parent->members.end()) {
+      member = parent->members.insert(member, Declared(name, path.empty() ? type : Type(), reach));
+    }
+    if (path.empty()) {
+      member->type = type;
+      return;
+    }
+    parent = &*member;
   }
 }
 
+const Outline kUndeclared;
+
 }  // namespace
 
-const Outline& Outline::Member(std::string_view member) const {
-  static const Outline kUndeclared;
-  const auto found = std::ranges::find(members, member, &Outline::name);
-  return found != members.end() ? *found : kUndeclared;
+const Outline& Outline::Element() const {
+  if (is_array) return each.front();
+  return fate == Fate::kOpened ? *this : kUndeclared;
 }
 
-std::vector<Outline> OutlinesOf(const std::vector<ColumnIndex>& columns, size_t depth,
+const Outline& Outline::Member(std::string_view member) const {
+  const auto found = std::ranges::find(members, member, &Outline::name);
+  if (found != members.end()) return *found;
+  return is_array || each.empty() ? kUndeclared : each.front();
+}
+
+std::vector<Outline> OutlinesOf(const std::vector<ColumnIndex>& columns, Reach reach,
                                 const Binder& binder) {
-  SchemaReader reader(binder.schema().json_schema ? *binder.schema().json_schema : "");
+  SchemaReader reader(binder.schema().json_schema ? *binder.schema().json_schema : "",
+                      reach.as_text);
   const std::set<std::string> required = RequiredBy(reader.root());
   std::vector<Outline> outlines;
   for (const ColumnIndex index : columns) {
     const Projection::Output& column = binder.projection().columns[index];
     Outline& outline = outlines.emplace_back(Outline{.name = column.name, .type = column.type});
-    // What a step has hidden inside it may still be in its schema.
-    if (!column.member_edits.empty() || column.masked) continue;
+    if (column.emptied || (column.retyped && !column.formula)) continue;
     if (!column.json_schema.empty()) {
       outline.required = required.contains(column.name);
-      reader.Read(PropertySchema(column.json_schema).node(), depth, false, outline);
+      reader.Read(PropertySchema(column.json_schema).node(), reach.depth, false, outline);
     }
-    for (const auto& [path, type] : binder.MembersOf(index)) {
-      if (path[column.name.size()] != '.') continue;
-      AddMember(std::string_view(path).substr(column.name.size() + 1), type, depth, outline);
+    const std::span<const Column::Member> members = binder.MembersOf(index);
+    // Only the catalog has said that it is an array, and a database's own holds no objects.
+    if (members.empty() && !column.formula && index < binder.schema().columns.size() &&
+        !binder.schema().columns[index].members.empty()) {
+      AddMember(Column::kElements, Type(), reach, &outline);
+    }
+    for (const auto& [path, type] : members) {
+      AddMember(std::string_view(path).substr(column.name.size()), type, reach, &outline);
     }
   }
   return outlines;
 }
 
-}  // namespace tailrace::stream_maps
+}  // namespace tailrace::shaping

@@ -1,0 +1,1 @@
+sqlite_sources = files('database.cpp', 'handle.cpp', 'values.cpp')

@@ -1,0 +1,1 @@
+library_sources += files('keeper.cpp', 'routes.cpp', 'sink.cpp', 'sink_type.cpp')

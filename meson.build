@@ -10,8 +10,8 @@ project(
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: 'cpp')
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
-  # GCC 12 sees overlapping copies in std::string's own operator+.
-  add_project_arguments('-Wno-restrict', language: 'cpp')
+  # GCC 12 sees overlapping and oversized copies in std::string's own operator+.
+  add_project_arguments('-Wno-restrict', '-Wno-stringop-overflow', '-Wno-array-bounds', language: 'cpp')
 endif
 
 cli11 = dependency('CLI11', include_type: 'system')

@@ -263,7 +263,13 @@ library_sources = files(
   'transform/stream_maps/settings.cpp',
   'transform/workspace.cpp',
 )
-cli_sources = files('cli/log.cpp', 'cli/main.cpp', 'cli/progress_bar.cpp', 'cli/render.cpp')
+cli_sources = files(
+  'cli/highway_timer.cpp',
+  'cli/log.cpp',
+  'cli/main.cpp',
+  'cli/progress_bar.cpp',
+  'cli/render.cpp',
+)
 
 source_include = include_directories('.', '../include')
 libraries = [crypto, fmt, re2, simdjson, threads, xxhash]
@@ -277,6 +283,7 @@ tailrace = declare_dependency(
     static_library(
       'tailrace',
       library_sources,
+      cpp_pch: 'pch/precompiled.h',
       include_directories: source_include,
       dependencies: libraries,
     ),

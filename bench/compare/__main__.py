@@ -27,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
         prog="tools/bench",
         description=__doc__,
         epilog="The feeds go in TMPDIR, and take 6.9 kB an event. Those of `formats` and "
-        f"`conversions` have at most {formats.MOST_EVENTS:,} events, and then take 1.5 GB more.",
+        f"`conversions` have at most {formats.MOST_EVENTS:,} events, and then take 5 GB more.",
     )
     add = parser.add_argument
     add("--rows", nargs="+", choices=ROWS, default=list(ROWS), metavar="ROW", help=", ".join(ROWS))

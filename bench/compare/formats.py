@@ -6,7 +6,7 @@ from typing import Any
 
 from compare.workspace import Job
 
-MOST_EVENTS = 100_000
+MOST_EVENTS = 300_000
 Settings = dict[str, Any]
 
 STEPS: dict[str, Settings] = {

@@ -48,7 +48,7 @@ class Workspace:
         return postgres.make_changes(self.events, self.seed)
 
     def feed(self, job: Job, events: int | None = None) -> Path:
-        """Generates the feed on first use, which leaves it in the page cache."""
+        """Generates the feed on first use, and leaves it in the page cache."""
         events = events or min(self.events, job.most_events)
         path = self.folder / f"{job.name}-{events}.jsonl"
         if not path.exists():
@@ -58,6 +58,8 @@ class Workspace:
                 result = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, check=False)
                 process.check(command, result.returncode, result.stderr)
                 os.fsync(file.fileno())  # Or the kernel would write it out during the timing.
+        # A virtual machine may give back pages that have been idle for a minute.
+        subprocess.run(["cat", path], stdout=subprocess.DEVNULL, check=True)
         return path
 
     def tailrace(

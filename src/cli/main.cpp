@@ -97,6 +97,9 @@ ExitStatus Run(const std::string& file, const RunOptions& options, bool quiet) {
     const Summary summary = RunWithProgress(pipeline, options, quiet);
     if (summary.error) log.End(*summary.error, "error: ");
     if (!quiet) log.End(summary);
+    if (quiet && !summary.error) {
+      for (const std::string& rule : summary.unmatched_rules) log.Write(LogLevel::kWarning, rule);
+    }
     return summary.error ? kFailed : kDone;
   });
 }

@@ -308,9 +308,9 @@ void Ledger::RequireReplaced(const Plan& plan) {
   for (const std::string& name : TableOf(plan).replaced) {
     const std::vector<Projection::Output>& columns = plan.projection.columns;
     const auto column = std::ranges::find(columns, name, &Projection::Output::name);
-    const bool is_planned = column != columns.end() &&
-                            (column->source_cell != Projection::Output::kNotLoaded ||
-                             column - columns.begin() < std::ssize(plan.schema.columns));
+    const bool is_planned =
+        column != columns.end() && (column->source_cell != Projection::Output::kNotLoaded ||
+                                    column - columns.begin() < std::ssize(plan.schema.columns));
     if (is_planned) continue;
     Fail(
         "the update lacks column {}, as it would an unchanged TOAST value, and the columns that a "

@@ -225,7 +225,8 @@ Program PlanCache::Compile(const Recipe& recipe, Rendering rendering) {
       rendering <= Rendering::kInsert) {
     mongodb::FailWithoutDocument("the sink's format has no changes to part of a document");
   }
-  if (recipe.layout->lacks_document && recipe.cached->plan.needs_documents) {
+  if (recipe.layout->lacks_document && recipe.cached != nullptr &&
+      recipe.cached->plan.needs_documents) {
     mongodb::FailWithoutDocument("a step flattens the document");
   }
   Encoding out(*recipe.layout, projection, rendering, format, job_.rules, tally_.removed_members);

@@ -29,10 +29,10 @@ struct Noted {
 // A plan, and its batch in the chunk at hand.
 struct CachedPlan {
   Plan plan;
-  Noted* noted;  // Shared by the table's plans.
+  Noted* noted;                     // Shared by the table's plans.
   const Plan* unrefined = nullptr;  // If it is refined, the one that its messages start in.
   bool ever_noted = false;
-  // Of a partial row's plan, or a refined one: what had been noted when it last was, and in which chunk.
+  // Of a partial or a refined plan: what had been noted when it last was, and in which chunk.
   std::optional<std::pair<Noted, uint64_t>> fitted;
   uint32_t events = 0;
   uint32_t rows = 0;

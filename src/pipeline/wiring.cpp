@@ -5,6 +5,18 @@
 #include "source/file_source.h"
 
 namespace tailrace {
+namespace {
+
+void RefuseAsInput(const SourceType& source, const SinkType& writer, std::string_view role) {
+  const std::filesystem::path file = SomeFileOf(writer);
+  if (file == "-" || !HasGlobFor(source, file)) return;
+  Fail<ConfigError>(
+      "a glob of the source matches the path of {}, so the next run would take that for input. "
+      "Write to another folder",
+      role);
+}
+
+}  // namespace
 
 Wiring::Wiring(const Settings& settings, const RunOptions& options)
     : settings_(settings),
@@ -27,15 +39,8 @@ Wiring::Wiring(const Settings& settings, const RunOptions& options)
     Fail<ConfigError>(
         "-o: that path could be the pipeline's own output, which a trial must not write");
   }
-  for (const SinkType* writer : {&sink(), dead_letters()}) {
-    const std::filesystem::path file = writer != nullptr ? SomeFileOf(*writer) : "-";
-    if (file != "-" && HasGlobFor(source(), file)) {
-      Fail<ConfigError>(
-          "a glob of the source matches the path of {}, so the next run would take that for input. "
-          "Write to another folder",
-          writer == &sink() ? "the sink" : "the dead letters");
-    }
-  }
+  RefuseAsInput(source(), sink(), "the sink");
+  if (dead_letters() != nullptr) RefuseAsInput(source(), *dead_letters(), "the dead letters");
   if (const Chain::Link* link = settings.chain.Needing(&Step::Needs::one_run); link && resumes()) {
     Fail<ConfigError>(
         "{}: `limit` is for previews, and this run would confirm the changes that it leaves out. "

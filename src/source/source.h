@@ -97,7 +97,7 @@ class Source {
     return std::nullopt;
   }
 
-  // Before reading.
+  // Before or after reading.
 
   // For a source that can list its tables: a line for each, an insert with every column.
   [[nodiscard]] virtual std::vector<std::string> Samples() { return {}; }

@@ -188,6 +188,8 @@ class Binder {
   void MoveToEnd(ColumnIndex column);
   // Notes that a step hides a column that the table need not have.
   void Guard(ColumnIndex column);
+  // The same, for a step that hides it by writing over it.
+  void GuardOverwrite(ColumnIndex column);
   // Notes that a part of the message repeats what the column holds.
   void Publish(ColumnIndex column);
   // What decides its values, for a definition that reads it.
@@ -275,6 +277,7 @@ class Binder {
                                  const config::Patterns& patterns,
                                  const std::vector<bool>& names_column, Purpose purpose,
                                  std::vector<bool>& used);
+  void RefuseIfPosition(const config::Pattern& pattern);
   void RequireMembers(Paths& paths, bool if_present);
   void Hide(ColumnIndex column, std::string_view how, Loss loss);
   void RefuseLossyKey(ColumnIndex column, Plan::Problem::Kind kind);

@@ -187,6 +187,16 @@ void Binder::Guard(ColumnIndex column) {
   NoteGuard(column, /*may_lapse=*/true);
 }
 
+void Binder::GuardOverwrite(ColumnIndex column) {
+  Guard(column);
+  const bool is_there = Has(column) && !tracks_[column].gone && !columns_[column].dropped;
+  if (is_there || HeirsOf(columns_[column].name).empty()) return;
+  Refuse(
+      fmt::format("an earlier step has moved the values of column {} to other columns, where they "
+                  "would stay. Write over it before that step",
+                  Quoted(columns_[column].name)));
+}
+
 void Binder::Publish(ColumnIndex column) {
   tracks_[column].published |= !tracks_[column].wholly_masked;
 }

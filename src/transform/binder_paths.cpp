@@ -74,6 +74,14 @@ std::vector<Paths> Binder::FindInside(const config::Patterns& patterns, Purpose 
   return found;
 }
 
+void Binder::RefuseIfPosition(const config::Pattern& pattern) {
+  if (pattern.plain() || !config::Path(pattern.text()).picks_element()) return;
+  Refuse(
+      fmt::format("the path {} picks an array's element by its position, which a rule "
+                  "cannot. Leave the position out, to reach every element",
+                  Quoted(pattern.text())));
+}
+
 // For paths into a column that is hidden as a whole.
 void Binder::PassBy(const Paths& paths, bool must_be_there) {
   for (const Paths::Rule& rule : paths.rules) {
@@ -114,11 +122,8 @@ std::optional<Paths> Binder::PathsInto(ColumnIndex column, const std::string& ro
           fmt::format("the path {} leads into column {}, whose type is {} and cannot hold JSON. "
                       "Correct the path, or limit the step with `tables`",
                       Quoted(pattern.text()), Quoted(output.name), output.type.Describe()));
-    } else if (sure && path->has_position) {
-      Refuse(
-          fmt::format("the path {} picks an array's element by its position, which a rule "
-                      "cannot. Leave the position out, to reach every element",
-                      Quoted(pattern.text())));
+    } else if (sure) {
+      RefuseIfPosition(pattern);
     }
     paths.strict |= sure || paths.keeps;
     paths.rules.push_back({&pattern});
@@ -127,20 +132,25 @@ std::optional<Paths> Binder::PathsInto(ColumnIndex column, const std::string& ro
 }
 
 void Binder::RequireMembers(Paths& paths, bool if_present) {
-  if (columns_[paths.column].formula) return;  // No document of the feed's could show them.
-  const Column& column = schema().columns[paths.column];
-  plan_.guarded.push_back({step_, paths.column});
+  const std::optional<Formula>& formula = columns_[paths.column].formula;
+  // No document of the feed's could show them, unless the column is a part of one.
+  if (formula && (!tracks_[paths.column].ancestry || formula->inputs.empty())) return;
+  const ColumnIndex source = formula ? formula->inputs.front() : paths.column;
+  if (source >= schema().columns.size()) return;
+  const Column& column = schema().columns[source];
+  plan_.guarded.push_back({step_, source});
   for (Paths::Rule& rule : paths.rules) {
     const bool required = !if_present && rule.pattern->plain();
     plan_.guards_may_lapse |= !required && schema().coverage != Schema::Coverage::kSparse;
     const std::string& path = rule.path().text;
     const auto names = [&](const Column& c) { return c.present && rule.pattern->Matches(c.name); };
-    if (!required || path == column.name || std::ranges::any_of(schema().columns, names) ||
+    if (!required || path == column.name || (formula && schema().Declares(path)) ||
+        std::ranges::any_of(schema().columns, names) ||
         std::ranges::count(column.members, path, &Column::Member::path) > 0) {
       continue;
     }
     rule.sought = plan_.sought.size();
-    plan_.sought.push_back({step_, paths.column, path});
+    plan_.sought.push_back({step_, source, path});
   }
 }
 

@@ -102,6 +102,9 @@ Binder::MemberEdit Add(Binder& binder, DocumentEdit bound) {
   binder.Add([edit, step = binder.step()](Batch& batch, Workspace& workspace) {
     workspace.counts[step].values += EditDocuments(*edit, batch, workspace);
   });
+  // The edit would look for the members in a schema under their column's earlier name.
+  Output& column = binder.Describe(edit->column.index);
+  if (edit->paths.root != column.name) column.json_schema.clear();
   return [edit](Output& member, Shape shape) { return EditSchema(*edit, member, shape); };
 }
 

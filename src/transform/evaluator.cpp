@@ -32,14 +32,15 @@ bool Calls(const Node& node, std::initializer_list<std::string_view> names) {
 }
 
 // What is left without the guards and the tidying that are usual around a compared value.
-const Node& Bare(const Node& node) {
+const Node* Bare(const Node* at) {
+  const Node& node = *at;
   // Only the parsers' own conversions have no name.
   const bool is_nameless =
       node.op == Node::Op::kCall && node.function->python.empty() && node.function->scel.empty();
   const bool wraps = is_nameless || node.op == Node::Op::kOr ||
                      Calls(node, {"column or", "nlv", "lowercase", "uppercase", "trim", "str",
                                   "lower", "upper", "casefold", "strip"});
-  return wraps && !node.children.empty() ? Bare(node.children.front()) : node;
+  return wraps && !node.children.empty() ? Bare(&node.children.front()) : at;
 }
 
 // Whether it compares a masked column with a constant, which could never be what was meant.
@@ -51,8 +52,8 @@ const RoutingColumn* MaskedInComparison(const Node& node, const auto& masked_col
         return n.is_constant() && (n.constant.has_value() || n.compiled);
       });
   for (const Node& child : node.children) {
-    const RoutingColumn* found = compares && Bare(child).is_input()
-                                     ? masked_column(Bare(child).slot)
+    const RoutingColumn* found = compares && Bare(&child)->is_input()
+                                     ? masked_column(Bare(&child)->slot)
                                      : MaskedInComparison(child, masked_column);
     if (found != nullptr) return found;
   }

@@ -4,6 +4,7 @@ import pytest
 
 from feeds import SALT, Table, field, json_lines, member_schema, struct
 from harness import FAILED, REFUSED, VALUES
+from mapping import as_lines, object_of, record, schema
 from model import digest
 from replay import check_schema
 from shaped import assert_rows, mask, rows_of, with_letters
@@ -228,3 +229,44 @@ def test_a_singer_schema_is_flattened_too(tailrace):
     announced, record = result.lines
     names = ["id", "contact.name", "contact.email", "free"]
     assert list(announced["schema"]["properties"]) == list(record["record"]) == names
+
+
+RENAME = {"cast": [{"source": "u", "destination": "v"}]}
+
+
+@pytest.mark.parametrize(
+    ("steps", "words"),
+    [
+        ([{"unnest": "d"}, mask("c.emial")], "c.emial"),
+        ([RENAME, mask("v.emial")], "v.emial"),
+        ([DOTS, {"stream_maps": {"stream_maps": {"events": {"u": "'x'"}}}}], "other columns"),
+        ([DOTS, {"inject": {"u": "x"}}], "other columns"),
+        ([RENAME, {"set": {"field": "$.u", "value": "x", "overwrite": True}}], "other columns"),
+        ([DOTS, mask("d[0].c")], "position"),
+        ([mask("d[0].c")], "position"),
+    ],
+)
+def test_a_rule_that_would_miss_its_values_is_refused(tailrace, steps, words):
+    row = {"u": {"email": "secret"}, "d": [{"c": {"email": "secret"}}]}
+    result = tailrace.run_json([row], steps, status=REFUSED)
+    result.assert_says(words)
+    result.assert_hides("secret")
+
+
+def test_a_quiet_run_still_names_an_idle_rule(tailrace):
+    tailrace.run_json([ADA], [mask("card_.*")], args=["-q"]).assert_says("warning", "card_.*")
+
+
+@pytest.mark.parametrize("steps", [[mask("u.o.k"), DOTS], [RENAME, mask("u.o.k", if_present=True)]])
+def test_a_reshaped_singer_schema_shows_no_hidden_default(tailrace, steps):
+    inner = {"type": "object", "default": {"k": "secret"}}
+    feed = as_lines([schema(u=object_of(o=inner)), record(u={"o": {"k": "secret"}})])
+    settings = {"framing": "value", "tables": {}, "source": {"format": "singer"}, "sink": VALUES}
+    tailrace.run(feed, steps, **settings).assert_hides("secret")
+
+
+def test_a_struct_with_encoded_members_is_not_renamed(tailrace):
+    day = field("int32", name="io.debezium.time.Date")
+    table = Table("public.t", {"id": field("int64"), "u": struct({"day": day})}, schemas=True)
+    result = tailrace.run([table.insert({"id": 1, "u": {"day": 2}})], [RENAME], status=REFUSED)
+    result.assert_says("Flatten it first")

@@ -186,17 +186,6 @@ compile() (
   [[ $(ninja -C "$dir" -n "$@" 2>&1) == *'no work to do'* ]] || ninja -C "$dir" -j "$jobs" "$@"
 ) </dev/null >&2
 
-# precompile DIR OUTPUT COMPILER [FLAG...]: precompiled.h, with the flags that all files in DIR share.
-# They are those of a file that depends on no library.
-precompile() (
-  local flags
-  cd "$1"
-  flags=$(ninja -t commands libc11_threads.a.p/tests_c11_threads.cpp.o)
-  flags=${flags%% -MD *}
-  rm -f "$2"
-  eval "${*:3:1} -I${flags#* -I}" '"${@:4}" -x c++-header "$root/tools/lib/precompiled.h" -o "$2"'
-) </dev/null >&2
-
 # make_venv DIR REQUIREMENTS: a virtual environment that holds exactly those pinned packages.
 make_venv() {
   cmp -s "$2" "$1/requirements.txt" && return

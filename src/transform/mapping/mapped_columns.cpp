@@ -43,6 +43,12 @@ void BindCast(Cast cast, ColumnIndex index, Binder& binder) {
 // A copy of the column as it is now.
 Binder::Definition CopyOf(ColumnIndex index, Binder& binder) {
   const BoundColumn column = binder.Read(index, "renamed");
+  if (std::ranges::any_of(binder.MembersOf(index), &Type::is_logical, &Column::Member::type)) {
+    binder.Refuse(
+        fmt::format("column {} holds encoded decimals or times, which would lose their types under "
+                    "another name. Flatten it first",
+                    Quoted(column.name)));
+  }
   const Projection::Output& output = binder.projection().columns[index];
   Binder::Definition copy{binder.NewCell(), column.type, {}, binder.RuleOf(index)};
   copy.original = output;

@@ -331,7 +331,7 @@ void Spreading::Finish() {
     const bool is_edited = !wholes_[leaf.whole].view.member_edits.empty();
     Output& output = binder_.Define(leaf.column, std::move(leaf.definition));
     // What a step has hidden may still be in a schema.
-    if (!was_changed && (!is_edited || leaf.outline->says_nothing())) {
+    if (!was_changed && !is_edited) {
       output.json_schema = leaf.outline->json_schema;
     }
     output.newly_required = is_new && leaf.outline->required;

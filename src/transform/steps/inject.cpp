@@ -103,6 +103,7 @@ class InjectStep final : public Step {
             "name, or choose another key with a `key` step first",
             Quoted(field.name)));
       }
+      if (overwrite_) binder.GuardOverwrite(column);
       const bool has_own = !overwrite_ && !binder.projection().columns[column].dropped &&
                            binder.Readable(field.name, /*required=*/false, /*speculative=*/false);
       binder.Define(column, has_own ? Fill(field, column, binder) : Overwrite(field, binder));

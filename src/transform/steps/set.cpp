@@ -242,7 +242,7 @@ class SetStep final : public scel::ScelStep {
                            binder.Readable(name, /*required=*/false, is_guess).has_value();
     assignment.path = std::move(path);
     assignment.overwrite = overwrite_;
-    if (overwrite_) binder.Guard(column);
+    if (overwrite_) binder.GuardOverwrite(column);
     assignment.Bind(binder);
     if (!binder.schema().insert_only && std::ranges::count(binder.projection().key, column) > 0) {
       GuardKey(binder, {column}, policy());

@@ -173,7 +173,7 @@ class MapBinder {
 
   void Define(Mapped& mapped) {
     if (mapped.definition) {
-      binder_.Guard(mapped.column);
+      binder_.GuardOverwrite(mapped.column);
       binder_.Define(mapped.column, std::move(*mapped.definition)).json_schema = mapped.json_schema;
     }
     // A record starts with its keys, but a schema only with those that the map does not list.

@@ -1,5 +1,5 @@
-// The system headers that most files include. The sanitized builds and clang-tidy parse them once.
-// The ordinary build does not use this file, and so still finds a missing include.
+// The system headers that most files include. The build and clang-tidy parse them once.
+// Each file still includes what it uses, so that -Db_pch=false works.
 
 #include <fmt/core.h>
 

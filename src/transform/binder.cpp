@@ -161,9 +161,10 @@ std::vector<ColumnIndex> Binder::FindOne(const config::Pattern& pattern, Purpose
     }
   }
   if (seen) plan_.matched_rules.push_back(pattern.rule());
-  if (Guards(purpose) && !seen) RefuseIfPosition(pattern);
-  if (Guards(purpose) && !if_present) RequireMatch(pattern, purpose, seen);
-  if (Guards(purpose) && may_lapse) GuardStems(pattern, found);
+  if (!Guards(purpose)) return found;
+  if (!seen) RefuseIfPosition(pattern);
+  if (!if_present) RequireMatch(pattern, purpose, seen);
+  if (may_lapse) GuardStems(pattern, found);
   // Its tombstones could not tell that the step passes this table by.
   if (found.empty() && purpose == Purpose::kRoute) NeedWholeRow();
   return found;
